@@ -3,7 +3,9 @@ from collections import Counter
 
 import pytest
 
+from morelike.cli.init import _new_texts
 from morelike.files.reading import read_table
+from morelike.files.table import Record, Table
 from morelike.studio import reconciler
 from morelike.studio.importing import NewText, import_project
 from morelike.studio.projects import find_project
@@ -33,9 +35,11 @@ def test_a_dry_run_needs_no_server(files, monkeypatch):
     assert all(f"3  {label}\n" in output for label in WANTED)
 
 
-def test_a_dry_run_shows_joined_letters_and_no_control_characters(tmp_path):
-    (pool := tmp_path / "pool.txt").write_text("می\u200cخواهم\x1b[2J", encoding="utf-8")
-    assert "> می\u200cخواهم [2J\n" in morelike("init", pool, "--dry-run")
+def test_a_column_called_text_does_not_displace_another():
+    record = Record("hello", (), {"text": "one", "text_original": "two"})
+    table = Table([record], "message", None, list(record.columns))
+    (new,) = _new_texts(table, table)
+    assert (new.columns["text_original"], new.columns["text_original_original"]) == ("two", "one")
 
 
 def test_a_message_names_the_flag_for_the_file_at_fault(files):

@@ -15,6 +15,7 @@ import click
 from morelike.cli.attach import strategy_flag
 from morelike.cli.connection import encoder_flag
 from morelike.cli.serve import start_logging
+from morelike.cli.terminal import say
 from morelike.errors import MorelikeError
 
 if TYPE_CHECKING:
@@ -48,14 +49,14 @@ def demo(port: int, stream: bool, strategy: str | None, encoder: str, data_dir: 
         folder = data_dir or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="morelike-demo-")))
         local = LocalStudio(folder / "label-studio", port, environment={"DISABLE_SIGNUP_WITHOUT_LINK": "true"})
         stack.callback(local.stop)
-        click.echo("Starting Label Studio. Setting up its database takes up to a minute.")
+        say("Starting Label Studio. Setting up its database takes up to a minute.")
         local.launch()
         workspace, strategy = Workspace(folder / "morelike", encoder), strategy or "auto"
         if strategy == "auto" and workspace.has_encoder:
             _fetch_encoder(encoder)
         local.wait_until_ready()
         _run(stack, local, workspace, stream, strategy)
-    click.echo("Stopped.")
+    say("Stopped.")
 
 
 def _fetch_encoder(encoder: str) -> None:
@@ -75,14 +76,15 @@ def _run(stack: ExitStack, local: LocalStudio, workspace: Workspace, stream: boo
     project, settings = load_sample(studio, stream=stream, strategy=strategy)
     backend = stack.enter_context(Backend(studio, workspace, port=0))
     _wait_for_first_page(backend.engine, project.id)
-    click.echo(
-        "\nThe demo is ready. Its sample is model-written.\n\n"
-        f"  Label:     {studio.link(project.id if stream else settings.companion or 0)}   (press Label All Tasks)\n"
-        f"  Email:     {local.email}\n"
-        f"  Password:  {local.password}\n"
-        f"  Console:   {backend.console.login_link(project.id)}   (logs in once)\n\n"
-        f"For other commands: export LABEL_STUDIO_URL={local.url} LABEL_STUDIO_API_KEY={local.token}\n"
-        "Ctrl+C stops both."
+    say("", "The demo is ready. Its sample is model-written.", "")
+    say(
+        f"  Label:     {studio.link(project.id if stream else settings.companion or 0)}   (press Label All Tasks)",
+        f"  Email:     {local.email}",
+        f"  Password:  {local.password}",
+        f"  Console:   {backend.console.login_link(project.id)}   (logs in once)",
+        "",
+        f"For other commands: export LABEL_STUDIO_URL={local.url} LABEL_STUDIO_API_KEY={local.token}",
+        "Ctrl+C stops both.",
     )
     while local.is_running:
         time.sleep(0.5)

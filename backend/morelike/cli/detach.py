@@ -3,6 +3,8 @@
 import click
 
 from morelike.cli.connection import open_project, url_flag
+from morelike.cli.progress import progress_bar
+from morelike.cli.terminal import say
 
 
 @click.command()
@@ -12,28 +14,23 @@ from morelike.cli.connection import open_project, url_flag
 @click.option("--undo", is_flag=True, help="Also delete the annotations that morelike wrote and no one has edited.")
 def detach(project: str, url: str | None, purge: bool, undo: bool) -> None:
     """Stop working on PROJECT (its id or title), and put its settings back. Every answer is kept."""
-    from morelike.cli.progress import progress_bar
     from morelike.studio import detaching
 
     studio, records, found = open_project(url, project)
-    click.echo(f"Detaching project {found.id} {found.title!r}; a running backend finishes its step first.")
+    say(f"Detaching project {found.id} {found.title!r}; a running backend finishes its step first.")
     with progress_bar("Tidying") as progress:
         done = detaching.detach(studio, records, found, purge=purge, undo=undo, progress=progress)
-    click.echo(
-        f"Detached. The project has {done.project.sampling}, and the model version {done.project.model_version!r}."
-    )
+    say(f"Detached. The project has {done.project.sampling}, and the model version {done.project.model_version!r}.")
     if purge:
-        click.echo(f"Deleted {done.predictions:,} of our predictions.")
+        say(f"Deleted {done.predictions:,} of our predictions.")
     elif done.predictions:
-        click.echo(
+        say(
             f"Left {done.predictions:,} predictions. They order nothing now, but record what the stream asked. "
             f"To delete them, when no one is labelling: morelike detach {found.id} --purge"
         )
     if done.annotations_kept:
-        click.echo(f"Kept {done.annotations_kept:,} annotations whose pages were deleted, since nothing else has them.")
+        say(f"Kept {done.annotations_kept:,} annotations whose pages were deleted, since nothing else has them.")
     if undo:
-        click.echo(
-            f"Deleted {done.annotations_removed:,} annotations that morelike wrote. The pages keep their answers."
-        )
+        say(f"Deleted {done.annotations_removed:,} annotations that morelike wrote. The pages keep their answers.")
     elif done.unwritten:
-        click.echo(f"{done.unwritten:,} labels from pages are not in the project. `morelike export` has them.")
+        say(f"{done.unwritten:,} labels from pages are not in the project. `morelike export` has them.")

@@ -3,6 +3,7 @@
 import click
 
 from morelike.cli.connection import connect, url_flag
+from morelike.cli.terminal import say
 from morelike.errors import MorelikeError
 
 
@@ -28,7 +29,7 @@ def doctor(project: str | None, url: str | None) -> None:
     records.read()
     healthy = True
     for each in named_or_recorded(studio, project, records.attached()):
-        click.echo(f"\nProject {each.id} {each.title!r}")
+        say("", f"Project {each.id} {each.title!r}")
         for check in check_project(studio, records, each):
             _show(*check)
             healthy &= check.passed
@@ -37,4 +38,5 @@ def doctor(project: str | None, url: str | None) -> None:
 
 
 def _show(subject: str, passed: bool, message: str) -> None:
-    click.echo(f"{click.style('ok  ', 'green') if passed else click.style('FAIL', 'red')}  {subject:9} {message}")
+    click.secho("ok  " if passed else "FAIL", fg="green" if passed else "red", nl=False)
+    say(f"  {subject:9} {message}")

@@ -11,6 +11,8 @@ import click
 
 from morelike.cli.connection import open_project, url_flag, workspace_flags
 from morelike.cli.output import OUTPUT_FILE, check_outputs, force_flag, write_output
+from morelike.cli.progress import progress_bar
+from morelike.cli.terminal import say
 from morelike.files.export import FORMATS, format_of, write_export
 
 if TYPE_CHECKING:
@@ -42,7 +44,6 @@ def export(
     workspace: Workspace,
 ) -> None:
     """Write the labels of PROJECT (its id or title), each with its origin. The backend need not be running."""
-    from morelike.cli.progress import progress_bar
     from morelike.studio.labels import export_rows
 
     format_ = format_ or (format_of(output) if output else "csv")
@@ -59,4 +60,4 @@ def export(
     write_export(rows, content, format_)
     write_output(output, content.getvalue())
     counts = ", ".join(f"{count:,} {origin}" for origin, count in Counter(row.origin for row in rows).items())
-    click.echo(f"Wrote {len(rows):,} rows{counts and f' ({counts})'} to {output or 'standard output'}.", err=True)
+    say(f"Wrote {len(rows):,} rows{counts and f' ({counts})'} to {output or 'standard output'}.", err=True)

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import re
-from dataclasses import replace
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from morelike.cli.attach import attach_project
-from morelike.cli.connection import connect, open_project, url_flag
+from morelike.cli.connection import connect, url_flag
+from morelike.cli.progress import progress_bar
 from morelike.cli.reading import INPUT_FILE, read_file, reading_flags
+from morelike.cli.terminal import say
 from morelike.errors import InputError
 from morelike.files.options import ReadOptions
 from morelike.files.table import Record, Table
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
 
 _SHOWN_TEXTS = 3
 _SHOWN_LENGTH = 100
-_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")  # a terminal would act on them
 
 
 @click.command()
@@ -55,20 +55,22 @@ def init(
     if not examples.examples():
         raise InputError(f"{pool} has no labels, so there is no class to find. Give some examples with --seeds FILE.")
 
-    from morelike.cli.progress import progress_bar
     from morelike.studio.attaching import Request
     from morelike.studio.importing import import_project
+    from morelike.studio.projects import find_project
+    from morelike.studio.records import Records
     from morelike.studio.settings import Settings
 
     studio, new = connect(url), _new_texts(texts, examples)
     with progress_bar("Importing") as progress:
         report = import_project(studio, title or _title_for(pool), new, title_guessed=not title, progress=progress)
     labelled = f", and {report.labelled:,} of those became seeds" * bool(report.labelled)
-    click.echo(f"Added {report.added:,} texts; {report.present:,} were there already{labelled}.")
-    studio, records, project = open_project(url, str(report.project_id))
+    say(f"Added {report.added:,} texts; {report.present:,} were there already{labelled}.")
+    project, records = find_project(studio, str(report.project_id)), Records(studio)
+    records.read()
     settings = records.get(Settings, project.id)
     if settings and settings.attached and (settings.stream or not stream):
-        click.echo(f"Project {project.id} {project.title!r} is attached, and its settings stay as they are.")
+        say(f"Project {project.id} {project.title!r} is attached, and its settings stay as they are.")
     else:
         attach_project(studio, records, project, Request(stream=stream, pages=not stream))
 
@@ -85,39 +87,39 @@ def _new_texts(pool: Table, seeds: Table) -> list[NewText]:
 
     labels = seeds.labels_by_text()
     only_seeds: dict[str, Record] = {record.text: record for record in seeds.records if record.labels}
-    texts = []
-    for record in pool.records:
-        texts.append(NewText(record.text, labels.pop(record.text, ()), record.columns))
-    texts += [NewText(text, own, only_seeds[text].columns) for text, own in labels.items()]
-    # The task keeps its text under "text", which another column may be called too.
-    return [
-        replace(text, columns={**text.columns, "text_original": text.columns["text"]})
-        if "text" in text.columns
-        else text
-        for text in texts
-    ]
+    texts = [NewText(record.text, labels.pop(record.text, ()), _task_columns(record)) for record in pool.records]
+    return texts + [NewText(text, own, _task_columns(only_seeds[text])) for text, own in labels.items()]
+
+
+def _task_columns(record: Record) -> Mapping[str, Any]:
+    """The task keeps its text under "text", which another column may be called too."""
+    if "text" not in record.columns:
+        return record.columns
+    name = "text"
+    while name in record.columns:
+        name += "_original"
+    return {**record.columns, name: record.columns["text"]}
 
 
 def _describe(role: str, table: Table) -> None:
-    click.echo(f"{role}: {len(table.records):,} rows")
-    click.echo(f"  text column: {table.text_column}")
+    say(f"{role}: {len(table.records):,} rows")
+    say(f"  text column: {table.text_column}")
     if table.label_column is not None:
         unlabelled = sum(not record.labels for record in table.records)
-        click.echo(f"  label column: {table.label_column}" + f" (no seed in {unlabelled:,} rows)" * bool(unlabelled))
+        say(f"  label column: {table.label_column}" + f" (no seed in {unlabelled:,} rows)" * bool(unlabelled))
     if table.other_columns:
-        click.echo(f"  other columns: {', '.join(table.other_columns)}")
+        say(f"  other columns: {', '.join(table.other_columns)}")
     for record in table.records[:_SHOWN_TEXTS]:
-        line = _CONTROLS.sub(" ", record.text[:_SHOWN_LENGTH])
-        click.echo(f"  > {line}{'...' * (len(record.text) > _SHOWN_LENGTH)}")
+        say(f"  > {record.text[:_SHOWN_LENGTH]}{'...' * (len(record.text) > _SHOWN_LENGTH)}")
 
 
 def _describe_classes(seeds: Table) -> None:
     classes = seeds.examples()
-    click.echo(f"Classes: {len(classes):,}" + ", with these numbers of seeds" * bool(classes))
+    say(f"Classes: {len(classes):,}" + ", with these numbers of seeds" * bool(classes))
     for label in sorted(classes, key=str.casefold):
-        click.echo(f"  {len(classes[label]):6,}  {label}")
+        say(f"  {len(classes[label]):6,}  {label}")
     if several := [text for text, labels in seeds.labels_by_text().items() if len(labels) > 1]:
-        click.echo(
+        say(
             f"A text may have several classes, since {len(several):,} of the seeds do, "
             f"such as {several[0][:_SHOWN_LENGTH]!r}."
         )

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from morelike.cli.terminal import printable
 from morelike.errors import MorelikeError
 
 # Each command is the function of its own name in the module of that name.
@@ -24,7 +25,7 @@ class Commands(click.Group):
         except (MorelikeError, OSError) as error:
             if isinstance(error, BrokenPipeError):
                 raise
-            raise click.ClickException(str(error)) from error
+            raise click.ClickException(printable(str(error))) from error
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -7,7 +7,9 @@ from pathlib import Path
 import click
 
 from morelike.cli.output import OUTPUT_FILE, check_outputs, force_flag, write_output
+from morelike.cli.progress import progress_bar
 from morelike.cli.reading import INPUT_FILE, read_file, reading_flags
+from morelike.cli.terminal import say
 from morelike.errors import InputError
 from morelike.files.export import ExportRow, format_of, write_export
 from morelike.files.options import ReadOptions
@@ -37,7 +39,6 @@ def predict(
     reading: ReadOptions,
 ) -> None:
     """Classify the file TEXTS with MODEL. Each row is marked as a guess, and an empty label means no class."""
-    from morelike.cli.progress import progress_bar
     from morelike.training.model import Model
 
     if bool(texts) == bool(typed):
@@ -60,4 +61,4 @@ def predict(
     write_output(output, content.getvalue())
     if output:
         classless = sum(not row.label for row in rows)
-        click.echo(f"Wrote {len(records):,} texts to {output}; {classless:,} of them belong to no class.", err=True)
+        say(f"Wrote {len(records):,} texts to {output}; {classless:,} of them belong to no class.", err=True)

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from tqdm import tqdm
-
 
 @contextmanager
 def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
     """Yield a `progress(done, total)` callback that draws on standard error, if that is a terminal."""
+    from tqdm import tqdm
+
     with tqdm(desc=description, unit="", disable=None, dynamic_ncols=True, delay=0.3) as bar:
 
         def progress(done: int, total: int) -> None:

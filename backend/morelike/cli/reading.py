@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from morelike.cli.terminal import say
 from morelike.files.options import READ_FORMATS, ReadOptions
 
 if TYPE_CHECKING:
@@ -64,5 +65,5 @@ def read_file(path: Path, options: ReadOptions, labels: "Labels") -> "Table":
 
     table = read_table(path, options, labels=labels)
     for note in table.notes:
-        click.echo(f"{path.name}: {note}", err=True)
+        say(f"{path.name}: {note}", err=True)
     return table

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from morelike.cli.connection import connect, url_flag, workspace_flags
+from morelike.cli.terminal import printable
 
 if TYPE_CHECKING:
     from morelike.studio.workspace import Workspace
@@ -77,8 +78,15 @@ def serve(
         log.info("Stopping: the projects get their own order of tasks back.")
 
 
+class _PrintableFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(super().format(record))
+
+
 def start_logging(level: int = logging.INFO) -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
+    handler = logging.StreamHandler()
+    handler.setFormatter(_PrintableFormatter("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+    logging.basicConfig(handlers=[handler])
     logging.getLogger("morelike").setLevel(level)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
 

@@ -9,9 +9,11 @@ import click
 
 from morelike.cli.connection import encoder_flag
 from morelike.cli.output import OUTPUT_FILE, check_outputs, force_flag, write_output
+from morelike.cli.progress import progress_bar
 from morelike.cli.reading import INPUT_FILE, read_file, reading_flags
-from morelike.cli.train import none_label_flag
-from morelike.errors import InputError, MissingExtraError
+from morelike.cli.terminal import say
+from morelike.cli.train import check_encoder, none_label_flag
+from morelike.errors import MissingExtraError
 from morelike.expansion.options import STRATEGIES
 from morelike.files.options import ReadOptions
 from morelike.training.choices import CLASSIFIERS
@@ -58,22 +60,18 @@ def simulate(
 
     The figures are also written as JSON, beside the report.
     """
-    from morelike.cli.progress import progress_bar
     from morelike.training.experiment import draw_experiment
     from morelike.training.reports import render_report
     from morelike.training.simulation import Judge, Scorer, play
 
-    check_outputs(output, output.with_suffix(".json"), force=force)
-    if classifier == "embedding" and encoder == "none":
-        raise InputError("--classifier embedding needs sentence vectors. Leave out --encoder none.")
+    check_outputs(output, output.with_suffix(".json"), force=force, inputs=(labelled, test))
+    check_encoder([classifier], encoder)
     strategies = _available(strategies)
     tables = read_file(labelled, reading, "required"), read_file(test, reading, "required") if test else None
     experiment = draw_experiment(*tables, **drawing)
-    click.echo(
-        f"{len(experiment.seeds):,} classes, {len(experiment.pool):,} pool texts, {len(experiment.test):,} test texts."
-    )
+    say(f"{len(experiment.seeds):,} classes, {len(experiment.pool):,} pool texts, {len(experiment.test):,} test texts.")
     if experiment.too_small:
-        click.echo(f"Too small to search for: {', '.join(experiment.too_small)}.")
+        say(f"Too small to search for: {', '.join(experiment.too_small)}.")
 
     options = {"page_size": page_size, "patience": patience, "seed": drawing["draw"]}
     runs = {}
@@ -91,7 +89,7 @@ def simulate(
     write_output(output.with_suffix(".json"), json.dumps(figures).encode())
     write_output(output, render_report("simulation", **figures).encode(errors="replace"))
     _print_figures(figures)
-    click.echo(f"Wrote {output} and {output.with_suffix('.json')}.")
+    say(f"Wrote {output} and {output.with_suffix('.json')}.")
 
 
 def _available(asked: tuple[str, ...]) -> tuple[str, ...]:
@@ -101,7 +99,7 @@ def _available(asked: tuple[str, ...]) -> tuple[str, ...]:
     missing = MissingExtraError("The strategy 'idp'", "snorkel")
     if asked:
         raise missing
-    click.echo(f"{missing}\nIts place is taken by 'vote', which is the same with a majority vote.", err=True)
+    say(str(missing), "Its place is taken by 'vote', which is the same with a majority vote.", err=True)
     return tuple("vote" if strategy == "idp" else strategy for strategy in strategies)
 
 
@@ -111,8 +109,8 @@ def _print_figures(figures: dict[str, Any]) -> None:
         rows[f"auto, in {cut['answers_of']}'s answers"] = cut
     rows["all labelled"] = figures["optimal"]
     columns = {"accuracy": ".3f", "gap_closed": ".0%", "examples": ",", "answers": ",", "wasted": ",", "recall": ".0%"}
-    click.echo(f"\n{'':24}" + "".join(f"{name.replace('_', ' ').capitalize():>12}" for name in columns))
+    say("", f"{'':24}" + "".join(f"{name.replace('_', ' ').capitalize():>12}" for name in columns))
     for name, row in rows.items():
         cells = ("" if row.get(column) is None else format(row[column], style) for column, style in columns.items())
-        click.echo(f"{name:24}{''.join(f'{cell:>12}' for cell in cells)}".rstrip())
-    click.echo()
+        say(f"{name:24}{''.join(f'{cell:>12}' for cell in cells)}".rstrip())
+    say("")

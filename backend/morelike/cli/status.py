@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from morelike.cli.connection import connect, url_flag
+from morelike.cli.output import write_output
+from morelike.cli.terminal import say
 
 if TYPE_CHECKING:
     from morelike.studio.journal import ClassReport
@@ -29,9 +31,10 @@ def status(project: str | None, url: str | None, as_json: bool) -> None:
     records.read()
     statuses = [read_status(studio, records, each) for each in named_or_recorded(studio, project, records.projects())]
     if as_json:
-        click.echo(json.dumps(list(map(_as_json, statuses)), indent=2, ensure_ascii=False))
+        write_output(None, f"{json.dumps(list(map(_as_json, statuses)), indent=2, ensure_ascii=False)}\n".encode())
     else:
-        click.echo("\n\n".join(map(_as_text, statuses)) or "No project is attached. Run: morelike attach PROJECT")
+        lines = [line for each in statuses for line in ("", *_as_lines(each))]
+        say(*lines[1:] or ["No project is attached. Run: morelike attach PROJECT"])
 
 
 def _modes(status: Status) -> list[str]:
@@ -53,7 +56,7 @@ def _as_json(status: Status) -> dict[str, Any]:
     }
 
 
-def _as_text(status: Status) -> str:
+def _as_lines(status: Status) -> list[str]:
     settings, report = status.settings, status.report
     standing = f"{' and '.join(_modes(status))}, strategy {settings.strategy}" if settings.attached else "not attached"
     lines = [f"Project {status.project.id} {status.project.title!r}: {standing}"]
@@ -70,9 +73,7 @@ def _as_text(status: Status) -> str:
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines += ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
         lines += [f"Note: {note}" for note in report.notes]
-    lines += [f"Problem: {problem}" for problem in status.problems]
-    # Class names come from other people, and must not drive the terminal.
-    return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)
+    return lines + [f"Problem: {problem}" for problem in status.problems]
 
 
 def _row(each: ClassReport) -> tuple[str, ...]:

@@ -10,7 +10,9 @@ import click
 
 from morelike.cli.connection import encoder_flag
 from morelike.cli.output import OUTPUT_FILE, check_outputs, force_flag, write_output
+from morelike.cli.progress import progress_bar
 from morelike.cli.reading import INPUT_FILE, read_file, reading_flags
+from morelike.cli.terminal import say
 from morelike.errors import InputError
 from morelike.files.options import ReadOptions
 from morelike.training.choices import CLASSIFIERS, NGRAM_CLASSIFIERS, NGRAM_KINDS
@@ -55,22 +57,20 @@ def train(
     reading: ReadOptions,
 ) -> None:
     """Train a classifier on LABELS: an export, or any file of labelled texts. A report is written beside the model."""
-    from morelike.cli.progress import progress_bar
     from morelike.training import evaluation
     from morelike.training.examples import gather_examples
     from morelike.training.reports import render_report
 
     report = output.with_suffix(".html")
-    check_outputs(output, report, force=force)
-    if encoder == "none" and "embedding" in classifiers:
-        raise InputError("--classifier embedding needs sentence vectors. Leave out --encoder none.")
+    check_outputs(output, report, force=force, inputs=(labels, test))
+    check_encoder(classifiers, encoder)
     classifiers = tuple(dict.fromkeys(classifiers)) or (NGRAM_CLASSIFIERS if encoder == "none" else CLASSIFIERS)
     records = read_file(labels, reading, "required").records
     test_records = read_file(test, reading, "required").records if test else None
     examples = gather_examples(records, none_labels=none_labels, guesses=guesses, several=several)
     confirmed = int(examples.confirmed.sum())
     guessed = len(examples.texts) - confirmed
-    click.echo(
+    say(
         f"{confirmed:,} confirmed texts and {guessed:,} guesses in {sum(map(bool, examples.classes)):,} classes, "
         f"{'several' if examples.several else 'one'} a text. Copies count once."
     )
@@ -78,9 +78,9 @@ def train(
     trainer = _with_features(examples, classifiers, [ngrams] if ngrams else NGRAM_KINDS, encoder)
     with progress_bar("Comparing classifiers") as progress:
         trials = trainer.compare(classifiers, progress)
-    click.echo(f"\n{'F1' if examples.several else 'Accuracy'} on {len(trials[0].truth):,} held-out confirmed texts:")
-    click.echo("".join(f"  {trial.quality:.3f}  {trial.name}\n" for trial in trials))
-    click.echo("Fitting the first on all the texts.\n")
+    say("", f"{'F1' if examples.several else 'Accuracy'} on {len(trials[0].truth):,} held-out confirmed texts:")
+    say(*(f"  {trial.quality:.3f}  {trial.name}" for trial in trials))
+    say("", "Fitting the first on all the texts.", "")
     model = trainer.fit(trials[0])
     write_output(output, model.to_bytes())
 
@@ -94,11 +94,15 @@ def train(
     page = render_report("train", model=model, trials=trials, result=result, features=features, **facts)
     write_output(report, page.encode(errors="replace"))
     _print_result(result, features, "test" if test else "held-out")
-    click.echo(f"Wrote the model to {output} and its report to {report}.")
+    say(f"Wrote the model to {output} and its report to {report}.")
+
+
+def check_encoder(classifiers: Sequence[str], encoder: str) -> None:
+    if encoder == "none" and "embedding" in classifiers:
+        raise InputError("--classifier embedding needs sentence vectors. Leave out --encoder none.")
 
 
 def _with_features(examples: Examples, classifiers: Sequence[str], kinds: Sequence[str], encoder: str) -> Trainer:
-    from morelike.cli.progress import progress_bar
     from morelike.training.selection import Trainer
 
     trainer = Trainer(examples)
@@ -112,10 +116,10 @@ def _with_features(examples: Examples, classifiers: Sequence[str], kinds: Sequen
 
 
 def _print_result(result: Evaluation, features: Mapping[str, list[str]], kind: str) -> None:
-    click.echo("  Texts  Precision  Recall  Class")
+    say("  Texts  Precision  Recall  Class")
     for one in result.classes:
         precision, recall = ("-" if value is None else f"{value:.3f}" for value in (one.precision, one.recall))
         strongest = f"  ({', '.join(own[:4])})" if (own := features.get(one.label)) else ""
-        click.echo(f"{one.texts:7,}  {precision:>9}  {recall:>6}  {one.label or '(none)'}{strongest}")
+        say(f"{one.texts:7,}  {precision:>9}  {recall:>6}  {one.label or '(none)'}{strongest}")
     forced = f", or {result.forced_accuracy:.3f} with --none-below 0" * (result.forced_accuracy != result.accuracy)
-    click.echo(f"\nAccuracy on {result.texts:,} {kind} texts: {result.accuracy:.3f}{forced}.")
+    say("", f"Accuracy on {result.texts:,} {kind} texts: {result.accuracy:.3f}{forced}.")
