@@ -4,6 +4,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+import yaml
 
 from morelike.errors import InputError
 from morelike.files.export import FORMATS, ExportRow, format_of, write_export
@@ -78,6 +79,19 @@ def test_rejections_and_other_columns_are_kept_apart(tmp_path, format):
     assert (first.labels, first.rejections, first.classless, second.classless) == ((), ("a",), False, True)
     assert (first.columns["Label_original"], first.columns["origin_original"]) == ("theirs", "web")
     assert int(first.columns["id"]) == 2**60
+
+
+def test_two_exports_joined_end_to_end_are_one(tmp_path):
+    path = exported(tmp_path, [ExportRow("one", "a", "seed")], "csv")
+    path.write_bytes(2 * path.read_bytes())
+    assert read_table(path).texts == ["one", "one"]
+
+
+def test_another_reader_of_yaml_gets_the_same_values(tmp_path):
+    path = exported(tmp_path, [ExportRow(text, "no", "guessed", 0.0001) for text in AWKWARD], "rasa")
+    examples = [{"text": text, "metadata": {"origin": "guessed", "probability": 0.0001}} for text in AWKWARD]
+    assert yaml.safe_load(path.read_bytes()) == {"version": "3.1", "nlu": [{"intent": "no", "examples": examples}]}
+    assert b"'1e5'" in path.read_bytes()  # a number in the YAML 1.2 that Rasa reads
 
 
 def test_nothing_becomes_a_formula(tmp_path):

@@ -60,6 +60,7 @@ SAVED = {
     "header case and spaces": CLEAN.replace("text,label", " TEXT , Label "),
     "other names": CLEAN.replace("text,label", "customerMessage,Intent"),
     "repeated header": CLEAN.replace("Still", "text,label\nStill"),
+    "joined files with marks": "\ufeff" + CLEAN.replace("Still", "\ufefftext,label\nStill"),
     "label spelling": CLEAN.replace("waiting,delay", "waiting, Ｄelay. "),
     "decomposed accent": CLEAN.replace("è", "e\u0300"),
 }
@@ -77,6 +78,9 @@ def test_a_csv_as_people_save_it_reads_like_the_clean_one(read, content):
         "\n\n".join(map(json.dumps, RECORDS)),
         json.dumps({"count": 3, "rows": RECORDS}),
         json.dumps({name: [record[name] for record in RECORDS] for name in ("text", "label")}),
+        json.dumps({f"{name}s": [record[name] for record in RECORDS] for name in ("text", "label")}),
+        json.dumps(dict(zip(("sentence", "intent"), zip(*ROWS[1:], strict=True), strict=True))),
+        "".join(f"\ufeff{json.dumps(record)}\n" for record in RECORDS),
         json.dumps({name: {i: record[name] for i, record in enumerate(RECORDS)} for name in ("text", "label")}),
     ],
 )
@@ -137,7 +141,9 @@ def test_other_columns_travel_and_what_was_dropped_is_noted(read):
     assert table.notes == ["Skipped 1 row(s) with no text.", "Read 'a' as 'A'."]
 
 
-@pytest.mark.parametrize("cell", ["a|b", "\"['a', 'b']\"", '"{""choices"": [""a"", ""b""]}"'])
+@pytest.mark.parametrize(
+    "cell", ["a|b", "\"['a', 'b']\"", "['a' 'b']", '"[\'a\', ""b""]"', '"{""choices"": [""a"", ""b""]}"']
+)
 def test_several_labels_in_a_cell(read, cell):
     assert pairs(read(f"text,label\nhi,{cell}\n", label_separator="|")) == [("hi", ("a", "b"))]
 
@@ -170,6 +176,13 @@ def test_an_ambiguous_file_names_the_flag_that_settles_it(read, content, message
         ("file.json", '[{"text": "a"},]', "not valid JSON"),
         ("file.json", "[" * 100_000, "nested more than"),
         ("file.json", '[{"text": "a", "deep": ' + "[" * 70 + "]" * 70 + "}]", "nested more than"),
+        ("file.json", '{"text": ["a", "b"], "label": ["x"]}', "2 in 'text', 1 in 'label'"),
+        ("file.json", '[["hi", "a"], ["bye", "b"]]', "does not name its fields"),
+        ("file.json", '{"columns": ["text", "label"], "data": [["hi", "a"]]}', "does not name its fields"),
+        ("file.json", '{"a": ["one"], "b": ["two"], "a": ["three"]}', "'a' twice"),
+        ("file.yml", "nlu:\n- intent: a\n  examples: one\n  intent: b\n  examples: two", "'intent' twice"),
+        ("file.yml", "nlu:\n- intent: a\n  examples: *sigh", "names no anchor"),
+        ("file.yml", "nlu:\n- [a]: b", "keys is a list"),
         ("file.yml", "- " * 100_000, "nested more than"),
         ("file.yml", "nlu:\n- intnet: a\n  examples: b", "intnet"),
         ("file.xlsx", "text\nhello", "cannot be opened as a spreadsheet"),
@@ -197,6 +210,37 @@ def test_packed_files_are_measured_before_they_are_unpacked(read, tmp_path, monk
         read_table(tmp_path / "big.xlsx")
 
 
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"header_row": 9}, "--header-row is 9, but its last row is 2"),
+        ({"encoding": "utf-16"}, "not utf-16 text"),
+        ({"encoding": "cp1252"}, "not cp1252 text"),
+    ],
+)
+def test_a_flag_that_does_not_fit_the_file_is_refused(read, options, message):
+    with pytest.raises(InputError, match=message):
+        read("text\nÁgua\n", **options)
+
+
+def test_the_limit_on_rows_does_not_count_a_texts_lines(read, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_ROWS", 2)
+    assert read('text\n"a\nlong\nletter"\nhi\n').texts == ["a\nlong\nletter", "hi"]
+
+
+def test_a_doubtful_reading_is_noted(read):
+    assert "the first on line 2" in read("id,text,label\n1,broken\nin two,a\n").notes[0]
+    assert "quotation marks as part" in read('text\n"a, b"\n"Soon" he said\n').notes[0]
+
+
+def test_a_header_row_makes_a_txt_a_table(read):
+    assert pairs(read(f"Exported\n{SAVED['tabs']}", "file.txt", header_row=2)) == EXPECTED
+
+
+def test_a_lone_choice_need_not_be_in_a_list(read):
+    assert read('{"text": "hi", "label": {"choices": "late"}}', "file.json").examples() == {"late": ["hi"]}
+
+
 def test_the_sheet_with_texts_is_found_among_others(tmp_path):
     path = workbook(tmp_path / "file.xlsx", notes=[["Read me"], ["first"]], data=[["Title"], [], *ROWS])
     assert pairs(read_table(path)) == EXPECTED
@@ -219,10 +263,15 @@ def test_numbers_and_merged_labels_in_a_sheet(tmp_path):
 def test_parquet(tmp_path):
     import pyarrow.parquet
 
-    columns = {"text": ["hi", None], "labels": [["a", "b"], []], "day": [date(2025, 1, 2)] * 2}
+    columns = {"text": ["hi", None], "labels": [["a", "b"], []], "day": [date(2025, 1, 2)] * 2, "id": [b"\xff"] * 2}
     pyarrow.parquet.write_table(pyarrow.table(columns), tmp_path / "file.parquet")
     (record,) = read_table(tmp_path / "file.parquet").records
-    assert (record.text, record.labels, record.columns) == ("hi", ("a", "b"), {"day": "2025-01-02"})
+    assert (record.text, record.labels, record.columns) == ("hi", ("a", "b"), {"day": "2025-01-02", "id": r"\xff"})
+
+    far = {"text": ["hi"], "day": pyarrow.array([2**60], pyarrow.timestamp("us"))}
+    pyarrow.parquet.write_table(pyarrow.table(far), tmp_path / "file.parquet")
+    with pytest.raises(InputError, match="out of range"):
+        read_table(tmp_path / "file.parquet")
 
 
 def annotation(control="topic", **value):
@@ -259,6 +308,7 @@ nlu:
 - intent: no
   examples: |
     - not to [Paris](city)
+    # - nor to Oslo
     - nor [Rome]{"entity": "city"}: never
 - synonym: city
   examples: |
@@ -269,3 +319,8 @@ nlu:
       shaken
 """
     assert read(content, "nlu.yml").examples() == {"no": ["not to Paris", "nor Rome: never"], "007": ["shaken"]}
+
+
+def test_rasa_reads_aliases_and_every_document(read):
+    content = "nlu:\n- {intent: a, examples: &both [one, two]}\n---\nnlu:\n- {intent: b, examples: *both}\n---\n"
+    assert read(content, "nlu.yml").examples() == {"a": ["one", "two"], "b": ["one", "two"]}

@@ -9,13 +9,13 @@ from itertools import count, islice
 from typing import Any
 
 from morelike.errors import InputError
-from morelike.files.columns import TEXT_NAMES, matching
+from morelike.files.columns import LABEL_NAMES, TEXT_NAMES, matching, name_rank
 from morelike.files.limits import MAX_JSON_OBJECTS, MAX_ROWS, check_count, check_shape, check_size
 from morelike.files.options import ReadOptions
 from morelike.files.source import Parsed, open_text
-from morelike.files.values import labels_in
+from morelike.files.values import distinct_fields, labels_in
 
-_NEXT_VALUE = re.compile(r"\S")
+_NEXT_VALUE = re.compile(r"[^\s\ufeff]")
 
 
 def parse_json(data: bytes, options: ReadOptions) -> Parsed:
@@ -24,10 +24,19 @@ def parse_json(data: bytes, options: ReadOptions) -> Parsed:
     check_count(len(items), MAX_ROWS, "rows")
     if items and all(isinstance(item, dict) and isinstance(item.get("data"), dict) for item in items):
         return _parse_tasks(items)
-    records = [item if isinstance(item, dict) else {"text": item} for item in items]
+    records = [item if isinstance(item, dict) else {"text": _as_text(item)} for item in items]
     if not any(matching(list(record), TEXT_NAMES, options.text_column) for record in records[:100]):
         records = [dict(_flattened(record)) for record in records]
     return tabulate(records)
+
+
+def _as_text(value: Any) -> Any:
+    """A list of objects is a dialogue, but ["some text", "its label"] must not pass for one."""
+    if isinstance(value, list) and not all(isinstance(turn, dict) for turn in value):
+        raise InputError(
+            f'the row {str(value)[:60]} does not name its fields. Write each as {{"text": ..., "label": ...}}.'
+        )
+    return value
 
 
 def _flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -49,11 +58,11 @@ def _values(text: str) -> Iterator[Any]:
     """Each top-level value: one in JSON, and one a line in JSON Lines."""
     objects = count(1)
 
-    def counted(value: dict[str, Any]) -> dict[str, Any]:
+    def counted(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         check_count(next(objects), MAX_JSON_OBJECTS, "objects")
-        return value
+        return distinct_fields(pairs)
 
-    decoder, end = json.JSONDecoder(strict=False, object_hook=counted), 0
+    decoder, end = json.JSONDecoder(strict=False, object_pairs_hook=counted), 0
     while start := _NEXT_VALUE.search(text, end):
         try:
             value, end = decoder.raw_decode(text, start.start())
@@ -83,10 +92,19 @@ def _items(document: Any, options: ReadOptions) -> list[Any]:
         return [{name: column.get(key) for name, column in document.items()} for key in texts[0]]
     if tables or len(lists) != len(document):
         return [document]
-    # A class can be called "question" or "feedback", so only `text` itself marks a table of columns.
-    if (options.text_column or TEXT_NAMES[0]) in document and len(set(map(len, lists))) == 1:
-        return [dict(zip(document, cells, strict=True)) for cells in zip(*lists, strict=True)]
-    return [{"text": text, "label": label} for label, examples in document.items() for text in examples]
+    return _from_lists(document, options)
+
+
+def _from_lists(lists: dict[str, list[Any]], options: ReadOptions) -> list[dict[str, Any]]:
+    """Columns, or classes. A class can be called "question", so such a name marks a column only beside a label's."""
+    text_rank = max((name_rank(name, TEXT_NAMES, options.text_column) for name in lists), default=0)
+    labelled = text_rank > 0 and any(name_rank(name, LABEL_NAMES, options.label_column) > 1 for name in lists)
+    if (labelled or text_rank == 3) and len(set(map(len, lists.values()))) == 1:
+        return [dict(zip(lists, cells, strict=True)) for cells in zip(*lists.values(), strict=True)]
+    if labelled:
+        sizes = ", ".join(f"{len(own):,} in {name!r}" for name, own in islice(lists.items(), 20))
+        raise InputError(f"its columns differ in length: {sizes}. Give each one value a row.")
+    return [{"text": _as_text(text), "label": label} for label, examples in lists.items() for text in examples]
 
 
 def _parse_tasks(tasks: list[dict[str, Any]]) -> Parsed:
@@ -140,6 +158,6 @@ def parse_parquet(data: bytes, options: ReadOptions) -> Parsed:
         for batch in file.iter_batches(batch_size=256):
             check_size(size := size + batch.nbytes)  # a repeated value is stored once, so the file's own count is low
             rows += zip(*(column.to_pylist() for column in batch.columns), strict=True)
-    except (pyarrow.ArrowException, OSError) as error:
+    except (pyarrow.ArrowException, OSError, OverflowError) as error:
         raise InputError(f"it cannot be opened as Parquet ({error}).") from error
     return Parsed(file.schema_arrow.names, enumerate(rows, 1))

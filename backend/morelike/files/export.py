@@ -121,7 +121,7 @@ def _write_jsonl(rows: Sequence[ExportRow], file: IO[bytes]) -> None:
 
 
 def _write_rasa(rows: Sequence[ExportRow], file: IO[bytes]) -> None:
-    import yaml
+    from morelike.files.yaml_events import dump_document
 
     intents = defaultdict(list)
     for row in rows:
@@ -129,14 +129,17 @@ def _write_rasa(rows: Sequence[ExportRow], file: IO[bytes]) -> None:
             raise InputError(
                 "Rasa would train on a rejection as if it were an example. Export those in another format."
             )
-        metadata: dict[str, Any] = {"origin": row.origin}
-        if row.probability is not None:
-            metadata["probability"] = round(float(row.probability), 4)
         if row.label:
-            intents[row.label].append({"text": plain(row.text), "metadata": metadata})
-    document = {"version": "3.1", "nlu": [{"intent": label, "examples": own} for label, own in intents.items()]}
-    dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
-    yaml.dump(document, file, dumper, encoding="utf-8", allow_unicode=True, sort_keys=False, width=2**30)
+            intents[plain(row.label)].append(row)
+    blocks = [{"intent": label, "examples": map(_rasa_example, own)} for label, own in intents.items()]
+    dump_document({"version": "3.1", "nlu": blocks}, file)
+
+
+def _rasa_example(row: ExportRow) -> dict[str, Any]:
+    metadata: dict[str, Any] = {"origin": row.origin}
+    if row.probability is not None:
+        metadata["probability"] = round(float(row.probability), 4)
+    return {"text": plain(row.text), "metadata": metadata}
 
 
 FORMATS = {

@@ -4,7 +4,7 @@ import csv
 import io
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -20,14 +20,16 @@ from morelike.files.values import is_filled
 SEPARATORS = (",", ";", "\t", "|")
 _NO_SEPARATOR = "\x1f"
 _FENCE = "```"
+_BYTE_ORDER_MARK = "\ufeff"
 
 
 def parse_lines(data: bytes, options: ReadOptions) -> Parsed:
     """One text a line, unless the first line is a header: spreadsheets save tab-separated tables as .txt."""
     first = open_text(data, options).readline(10_000).rstrip().split("\t")
-    if options.separator or (len(first) > 1 and matching(first, TEXT_NAMES, options.text_column)):
+    if options.separator or options.header_row or (len(first) > 1 and matching(first, TEXT_NAMES, options.text_column)):
         return parse_delimited(data, options)
-    return Parsed(["text"], ((number, [line]) for number, line in enumerate(open_text(data, options), 1)))
+    lines = enumerate(open_text(data, options), 1)
+    return Parsed(["text"], ((number, [line.removeprefix(_BYTE_ORDER_MARK)]) for number, line in lines))
 
 
 def parse_delimited(data: bytes, options: ReadOptions) -> Parsed:
@@ -39,16 +41,21 @@ def parse_delimited(data: bytes, options: ReadOptions) -> Parsed:
         if separator not in ("\t", _NO_SEPARATOR):
             raise
         rows = []
+    notes = []
     # TSV and single columns are often written with no quoting, so that a quotation mark is part of its text.
     if not rows or (separator == "\t" and _is_row_a_line(open_text(data, options), len(rows))):
         rows = list(_split(open_text(data, options), separator, csv.QUOTE_NONE))
+        notes.append("Read quotation marks as part of the texts, since they do not enclose whole cells.")
     if rows and rows[0][1][0].startswith(_FENCE) and rows[-1][1] == [_FENCE]:
         rows = rows[1:-1]
-    return _under_header(rows, options, ragged=True)
+    return _under_header(rows, options, ragged=True, notes=notes)
 
 
-def _split(lines: Iterable[str], separator: str, quoting: Any) -> Iterator[Row]:
+def _split(lines: Iterator[str], separator: str, quoting: Any) -> Iterator[Row]:
     """The rows that are not blank, each with the number of its first line."""
+    first = next(lines, "")
+    rejoined = _BYTE_ORDER_MARK + first  # the header of a second file that was joined on
+    lines = chain([first], (first if line == rejoined else line for line in lines))
     reader = csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
     number = 1
     try:
@@ -148,6 +155,8 @@ def _under_header(rows: list[Row], options: ReadOptions, *, ragged: bool, notes:
         return Parsed([], [])
     if options.header_row == 0:
         header, body = [""] * max(len(cells) for _, cells in rows), rows
+    elif options.header_row and options.header_row > rows[-1][0]:
+        raise InputError(f"{options.flag('header-row')} is {options.header_row}, but its last row is {rows[-1][0]}.")
     else:
         place = find_header(rows, options)
         header, body = [str(cell) for cell in rows[place][1]], rows[place + 1 :]
@@ -156,6 +165,11 @@ def _under_header(rows: list[Row], options: ReadOptions, *, ragged: bool, notes:
         if place:
             notes = [*notes, f"Took row {rows[place][0]} for the header, and skipped what is above it."]
     check_shape(len(body), len(header))
+    if short := [number for number, cells in body if len(cells) < len(header)]:
+        notes = [
+            *notes,
+            f"{len(short):,} row(s) have too few cells, the first on line {short[0]}. Is a text broken there?",
+        ]
     return Parsed(header, _fitted(body, header), notes=notes)
 
 

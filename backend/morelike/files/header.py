@@ -30,7 +30,7 @@ def header_merit(cells: Sequence[Any], options: ReadOptions) -> Merit:
 def find_header(rows: Sequence[Row], options: ReadOptions) -> int:
     """The header's place among the rows that are not blank: the first, unless a later one has a clear claim."""
     if options.header_row is not None:
-        return next((place for place, (number, _) in enumerate(rows) if number >= options.header_row), 0)
+        return next((place for place, (number, _) in enumerate(rows) if number >= options.header_row), len(rows) - 1)
     best, above = 0, header_merit(rows[0][1], options)
     for place in range(1, min(len(rows), _HEADER_WITHIN)):
         merit = header_merit(rows[place][1], options)

@@ -3,7 +3,7 @@
 from morelike.errors import InputError
 
 MAX_BYTES = 2**30  # after unpacking
-MAX_YAML_BYTES = 2**26  # parsed YAML takes some fifty times its size
+MAX_YAML_BYTES = 2**26  # parsed YAML takes many times its size
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 2_000
 MAX_CELLS = 100_000_000

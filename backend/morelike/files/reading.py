@@ -41,16 +41,22 @@ def read_table(path: Path | str, options: ReadOptions | None = None, *, labels: 
     try:
         with _without_collections():
             return _read(path, options, labels)
-    except UnicodeDecodeError as error:
-        near = error.object[max(error.start - 30, 0) : error.end + 10].decode(error.encoding, "replace")
+    except UnicodeError as error:
         raise InputError(
-            f"{path}: it is not {error.encoding} text, near {near!r}. Name its encoding with "
+            f"{path}: it is not {_undecoded(error, options)}. Name its encoding with "
             f"{options.flag('encoding')}, such as cp1252 (Western Windows) or cp932 (Japanese), or save it as UTF-8."
         ) from error
     except RecursionError as error:
         raise InputError(f"{path}: {limits.TOO_DEEP}") from error
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
+
+
+def _undecoded(error: UnicodeError, options: ReadOptions) -> str:
+    if not isinstance(error, UnicodeDecodeError):
+        return f"{options.encoding} text ({error})"
+    near = error.object[max(error.start - 30, 0) : error.end + 10].decode(error.encoding, "replace")
+    return f"{options.encoding or error.encoding} text, near {near!r}"
 
 
 @contextmanager
@@ -115,8 +121,8 @@ def _format_of(path: Path, options: ReadOptions) -> str:
 def _filled(parsed: Parsed) -> tuple[list[str], list[int], list[list[Any]]]:
     """Distinct column names, and the rows that are not blank, without the columns that have no name and no value."""
     numbers, rows = [], []
-    for number, cells in parsed.rows:
-        limits.check_count(number, limits.MAX_ROWS, "rows")
+    for count, (number, cells) in enumerate(parsed.rows, 1):
+        limits.check_count(count, limits.MAX_ROWS, "rows")
         if any(map(is_filled, cells)):
             numbers.append(number)
             rows.append([plain(cell) for cell in cells])
@@ -164,7 +170,9 @@ def _record(
     own = (name,) if (name := text_in(row[label])).strip() else ()
     said = text_in(row[origin]).strip().lower() or "confirmed"
     if said not in ORIGINS:
-        raise InputError(f"its origin is {said[:40]!r}. Write one of {', '.join(ORIGINS)}.")
+        raise InputError(
+            f"its origin is {said[:40]!r}. Write one of {', '.join(ORIGINS)}, or rename the column if it is your own."
+        )
     if said == "guessed":
         return Record(content, (), columns, guesses=own)
     if said == "rejected":

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections import Counter
 from contextlib import suppress
 from typing import Any
 
@@ -14,7 +15,8 @@ PATH_SEPARATOR = " / "
 # A database refuses NUL, and half of an emoji that was cut in two cannot be encoded.
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
-_PRINTED_LIST = re.compile(r"\[\s*'[^']*'(?:,?\s*'[^']*')*\s*\]")
+_QUOTED = re.compile("'[^']*'|\"[^\"]*\"")
+_PRINTED_LIST = re.compile(rf"\[\s*(?:(?:{_QUOTED.pattern}),?\s*)+\]")
 
 
 def plain(value: Any, depth: int = 0) -> Any:
@@ -31,7 +33,16 @@ def plain(value: Any, depth: int = 0) -> Any:
         return {plain(str(key)): plain(item, depth + 1) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [plain(item, depth + 1) for item in value]
-    return plain(value.decode() if isinstance(value, bytes) else str(value))
+    return plain(value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value))
+
+
+def distinct_fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A mapping of JSON or YAML. Their parsers would keep only the last value of a repeated key."""
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        ((name, _),) = Counter(name for name, _ in pairs).most_common(1)
+        raise InputError(f"it has the key {name[:60]!r} twice in one place. Join the two, or rename one.")
+    return fields
 
 
 def is_filled(cell: Any) -> bool:
@@ -53,20 +64,19 @@ def text_in(value: Any) -> str:
 def labels_in(value: Any, separator: str | None = None) -> list[str]:
     """A cell's labels: one, a list, or Label Studio's choices and taxonomy paths, also when printed into a CSV."""
     if isinstance(value, str):
-        if _PRINTED_LIST.fullmatch(value):
-            return re.findall(r"'([^']*)'", value)
         if value.startswith(('["', '{"', "[{", "[]")):
             with suppress(ValueError):
                 return labels_in(json.loads(value))
+        if _PRINTED_LIST.fullmatch(value):
+            return [quoted[1:-1] for quoted in _QUOTED.findall(value)]
         return value.split(separator) if separator else [value]
     if isinstance(value, list):
         return [label for item in value for label in labels_in(item)]
     if isinstance(value, dict):
-        if "taxonomy" in value:
-            return [PATH_SEPARATOR.join(labels_in(path)) for path in value["taxonomy"] or []]
-        if "choices" in value:
-            return labels_in([PATH_SEPARATOR.join(labels_in(choice)) for choice in value["choices"] or []])
-        raise InputError(f"{str(value)[:80]} is not a label. A label is a name, or a list of names.")
+        if value.keys().isdisjoint(("taxonomy", "choices")):
+            raise InputError(f"{str(value)[:80]} is not a label. A label is a name, or a list of names.")
+        paths = value.get("taxonomy") or value.get("choices") or []
+        return [PATH_SEPARATOR.join(labels_in(path)) for path in (paths if isinstance(paths, list) else [paths])]
     if isinstance(value, float) and value.is_integer():  # a column of whole numbers with gaps, as pandas saves it
         value = int(value)
     return [] if value is None else [str(value)]
