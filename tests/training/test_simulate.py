@@ -8,7 +8,7 @@ from morelike.errors import InputError
 from morelike.files.table import Record, Table
 from morelike.training.charts import line_chart
 from morelike.training.experiment import draw_experiment
-from morelike.training.simulation import divergences
+from morelike.training.simulation import Judge, divergences
 from tests.support.backends import TRUTH, morelike
 
 
@@ -36,6 +36,20 @@ def test_a_split_column_names_the_test_texts_and_their_copies_leave_the_pool():
     assert [item.text for item in experiment.test] == ["A 0!"]
     assert "a 0" not in [item.text for item in experiment.pool] + experiment.seeds["a"]
     assert experiment.too_small == ["c"]
+
+
+def test_a_test_file_may_spell_the_labels_in_another_case():
+    test = table([("where is it", "Late Delivery", ""), ("no eggs", "missing item", "")])
+    assert [item.labels for item in draw_experiment(SAMPLE, test).test] == [("late delivery",), ("missing item",)]
+
+
+def test_the_judge_fits_the_seeds_with_the_solver_of_the_whole_pool(monkeypatch):
+    judge = Judge(draw_experiment(SAMPLE, seeds=3), "maxent", "none")
+    scores = []
+    for limit in (1e12, 300_000, 0):  # the second is above the seeds, and below the pool
+        monkeypatch.setattr("morelike.training.classifiers._EXACT_STEPS", limit)
+        scores.append(judge.score({}))
+    assert scores[0] != scores[1] == scores[2]
 
 
 def test_too_many_seeds_are_refused():

@@ -12,7 +12,7 @@ from morelike.files.export import ExportRow, write_export
 from morelike.files.table import Record
 from morelike.training.choices import NGRAM_CLASSIFIERS, NGRAM_KINDS
 from morelike.training.classifiers import LEARNERS, Linear
-from morelike.training.evaluation import evaluate_test
+from morelike.training.evaluation import evaluate_test, gather_test
 from morelike.training.examples import gather_examples
 from morelike.training.model import Model
 from morelike.training.ngrams import Ngrams
@@ -61,8 +61,20 @@ def test_stochastic_maxent_agrees_with_the_exact_one(monkeypatch):
     examples = gather_examples(confirmed())
     features = Ngrams.fit(examples.texts, ["words"]).transform(examples.texts)
     monkeypatch.setattr("morelike.training.classifiers._EXACT_STEPS", 0)
-    linear = LEARNERS["maxent"].fit(15, features, examples.truth, None, several=False)
+    linear = LEARNERS["maxent"].fit(15, features, examples.truth, None, several=False, largest=features)
     assert (linear.scores(features).argmax(axis=1) == examples.truth.argmax(axis=1)).all()
+
+
+@pytest.mark.slow
+def test_the_winner_is_calibrated_with_the_solver_that_fits_it(monkeypatch):
+    trainer = Trainer(gather_examples(confirmed()))
+    trainer.add_ngrams(NGRAM_KINDS)
+    stored = Ngrams.fit(trainer.examples.texts, NGRAM_KINDS).transform(trainer.examples.texts).size
+    scores = []
+    for limit in (0, 3 * stored - 1):  # the second is above each fold, and below the whole
+        monkeypatch.setattr("morelike.training.classifiers._EXACT_STEPS", limit)
+        scores.append(trainer.compare(["maxent"])[0].scores)
+    assert np.array_equal(*scores)
 
 
 def test_guesses_take_no_part_in_choosing_and_rejections_are_never_learnt():
@@ -94,6 +106,13 @@ def test_texts_of_no_class_teach_none():
     assert prediction.probability > 0.5
 
 
+@pytest.mark.parametrize(("nones", "label"), [(1, "fruit"), (2, "")])
+def test_none_can_outvote_a_class(nones, label):
+    copies = [Record("hello", (said,), {}) for said in ["other"] * nones + ["fruit"]]
+    examples = gather_examples(confirmed() + copies, none_labels=["other"])
+    assert examples.classes[examples.truth[-1].argmax()] == label
+
+
 def test_a_text_can_have_several_classes():
     pairs = zip(topical("fruit"), topical("tools"), strict=True)
     model = fitted(confirmed() + [Record(f"{one} {other}", ("fruit", "tools"), {}) for one, other in pairs])
@@ -112,7 +131,9 @@ def test_precision_and_recall_by_hand():
     ngrams = Ngrams({"words": ["x", "y"]}, np.ones(2, np.float32))
     model = Model(["a", "b"], False, 0.9, (ngrams, Linear(9 * np.eye(2, dtype=np.float32), np.zeros(2, np.float32))))
     truth = {"x": "a", "x x": "b", "y": "B", "z": "a"}
-    result = evaluate_test(model, [Record(text, (label,), {}) for text, label in truth.items()], [])
+    result = evaluate_test(
+        model, gather_test([Record(text, (label,), {}) for text, label in truth.items()], model.classes, [])
+    )
     assert [(one.label, one.precision, one.recall) for one in result.classes] == [
         ("a", 0.5, 0.5),
         ("b", 1, 0.5),
@@ -140,6 +161,12 @@ def test_other_files_are_refused_as_models(tmp_path, content, message):
     (tmp_path / "model").write_bytes(content)
     with pytest.raises(InputError, match=message):
         Model.load(tmp_path / "model")
+
+
+def test_a_wrong_test_file_is_refused_before_training(export, tmp_path):
+    (tmp_path / "test.csv").write_text("text,label\napple,Obst\n")
+    assert "spelled alike" in morelike("train", export, "--test", "test.csv", "--encoder", "none", fails=True)
+    assert not (tmp_path / "model.morelike").exists()
 
 
 @pytest.mark.slow

@@ -68,6 +68,7 @@ def train(
     records = read_file(labels, reading, "required").records
     test_records = read_file(test, reading, "required").records if test else None
     examples = gather_examples(records, none_labels=none_labels, guesses=guesses, several=several)
+    test_truth = evaluation.gather_test(test_records, examples.classes, none_labels) if test_records else None
     confirmed = int(examples.confirmed.sum())
     guessed = len(examples.texts) - confirmed
     say(
@@ -84,10 +85,9 @@ def train(
     model = trainer.fit(trials[0])
     write_output(output, model.to_bytes())
 
-    if test_records:
-        result = evaluation.evaluate_test(model, test_records, none_labels)
-    else:
-        result = evaluation.evaluate_held_out(model, trials[0])
+    result = (
+        evaluation.evaluate_test(model, test_truth) if test_truth else evaluation.evaluate_held_out(model, trials[0])
+    )
     lexical = model.lexical or trainer.best_lexical(trials)
     features = evaluation.strongest_features(*lexical, model.classes) if lexical else {}
     facts = {"confirmed": confirmed, "guessed": guessed, "source": labels.name, "tested": test is not None}

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,20 +36,28 @@ class Linear:
         return type(self)(self.weights * np.float32(factor), self.bias * np.float32(factor))
 
 
-def _naive_bayes(smoothing: float, features: Matrix, classes: int) -> Any:
+class Problem(NamedTuple):
+    """The number of texts in one fit, and the features of the largest fit that it is compared with."""
+
+    texts: int
+    classes: int
+    largest: Matrix
+
+
+def _naive_bayes(smoothing: float, problem: Problem) -> Any:
     return MultinomialNB(alpha=smoothing)
 
 
-def _maxent(strength: float, features: Matrix, classes: int) -> Any:
-    rows, columns = features.shape
-    if features.size * classes <= _EXACT_STEPS and columns * classes <= _EXACT_WEIGHTS:
+def _maxent(strength: float, problem: Problem) -> Any:
+    rows, stored, columns = problem.texts, problem.largest.size, problem.largest.shape[1]
+    if stored * problem.classes <= _EXACT_STEPS and columns * problem.classes <= _EXACT_WEIGHTS:
         # With few texts a term, L-BFGS spends most of its time on its own history, and Newton's method is 4x faster.
-        return LogisticRegression(C=strength, solver="lbfgs" if features.size > 30 * columns else "newton-cg")
+        return LogisticRegression(C=strength, solver="lbfgs" if stored > 30 * columns else "newton-cg")
     epochs = int(np.clip(200_000 / rows, 5, 20))
     return SGDClassifier("log_loss", alpha=1 / (strength * rows), max_iter=epochs, tol=None, random_state=0)
 
 
-def _perceptron(epochs: float, features: Matrix, classes: int) -> Any:
+def _perceptron(epochs: float, problem: Problem) -> Any:
     return SGDClassifier(
         "perceptron",
         penalty=None,
@@ -63,7 +71,7 @@ def _perceptron(epochs: float, features: Matrix, classes: int) -> Any:
     )
 
 
-def _embedding(strength: float, features: Matrix, classes: int) -> Any:
+def _embedding(strength: float, problem: Problem) -> Any:
     return LogisticRegression(C=strength)
 
 
@@ -74,43 +82,55 @@ class Learner:
     setting_name: str
     settings: tuple[float, ...]
     usual: float
-    estimator: Callable[[float, Matrix, int], Any]
+    estimator: Callable[[float, Problem], Any]
 
     def fit(
-        self, setting: float, features: Matrix, truth: NDArray[np.bool_], weights: Floats | None, *, several: bool
+        self,
+        setting: float,
+        features: Matrix,
+        truth: NDArray[np.bool_],
+        weights: Floats | None,
+        *,
+        several: bool,
+        largest: Matrix,
     ) -> Linear:
-        """`truth` is texts by classes. With `several`, each class is learnt against the rest, on its own."""
+        """`truth` is texts by classes. With `several`, each class is learnt against the rest, on its own.
+
+        The size of `largest` chooses the solver, so that fits on different parts of it have comparable scores.
+        """
+        estimator = self.estimator(setting, Problem(len(truth), 2 if several else truth.shape[1], largest))
         with one_thread():
             if not several:
-                return self._fit_choice(setting, features, truth.argmax(axis=1), truth.shape[1], weights)
-            pairs = [self._fit_choice(setting, features, column.astype(int), 2, weights) for column in truth.T]
+                return _fit_choice(estimator, features, truth.argmax(axis=1), truth.shape[1], weights)
+            pairs = [_fit_choice(estimator, features, column.astype(int), 2, weights) for column in truth.T]
         return Linear(
             np.column_stack([pair.weights[:, 1] - pair.weights[:, 0] for pair in pairs]),
             np.array([pair.bias[1] - pair.bias[0] for pair in pairs]),
         )
 
-    def _fit_choice(
-        self, setting: float, features: Matrix, answers: NDArray[np.intp], classes: int, weights: Floats | None
-    ) -> Linear:
-        fitted = Linear(np.zeros((features.shape[1], classes), np.float32), np.full(classes, _ABSENT_SCORE, np.float32))
-        present = np.unique(answers)
-        if len(present) == 1:
-            fitted.bias[present] = 0
-            return fitted
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)  # the cap on steps is deliberate
-            warnings.filterwarnings("ignore", "The number of unique classes")
-            estimator = self.estimator(setting, features, len(present)).fit(features, answers, sample_weight=weights)
-        if isinstance(estimator, MultinomialNB):
-            slopes, bias = estimator.feature_log_prob_, estimator.class_log_prior_
-        else:
-            slopes, bias = estimator.coef_, estimator.intercept_
-        if len(slopes) == 1:
-            slopes, bias = np.vstack([0 * slopes, slopes]), np.append(0, bias)
-        # Centred, a weight says how much more its feature speaks for this class than for the others.
-        fitted.weights[:, present] = (slopes - slopes.mean(axis=0)).T
-        fitted.bias[present] = bias - bias.mean()
+
+def _fit_choice(
+    estimator: Any, features: Matrix, answers: NDArray[np.intp], classes: int, weights: Floats | None
+) -> Linear:
+    fitted = Linear(np.zeros((features.shape[1], classes), np.float32), np.full(classes, _ABSENT_SCORE, np.float32))
+    present = np.unique(answers)
+    if len(present) == 1:
+        fitted.bias[present] = 0
         return fitted
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # the cap on steps is deliberate
+        warnings.filterwarnings("ignore", "The number of unique classes")
+        estimator.fit(features, answers, sample_weight=weights)
+    if isinstance(estimator, MultinomialNB):
+        slopes, bias = estimator.feature_log_prob_, estimator.class_log_prior_
+    else:
+        slopes, bias = estimator.coef_, estimator.intercept_
+    if len(slopes) == 1:
+        slopes, bias = np.vstack([0 * slopes, slopes]), np.append(0, bias)
+    # Centred, a weight says how much more its feature speaks for this class than for the others.
+    fitted.weights[:, present] = (slopes - slopes.mean(axis=0)).T
+    fitted.bias[present] = bias - bias.mean()
+    return fitted
 
 
 LEARNERS = {

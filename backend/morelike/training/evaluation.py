@@ -1,7 +1,7 @@
 """How well a model does, class by class, and what it relies on."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -11,7 +11,7 @@ from morelike.errors import InputError
 from morelike.files.columns import name_key
 from morelike.files.table import Record
 from morelike.training.classifiers import Floats, Linear
-from morelike.training.examples import NO_CLASS
+from morelike.training.examples import NO_CLASS, respelled
 from morelike.training.model import Model, decide, to_probabilities
 from morelike.training.ngrams import Ngrams
 from morelike.training.selection import Trial
@@ -48,17 +48,20 @@ def evaluate_held_out(model: Model, trial: Trial) -> Evaluation:
     return _evaluate(model, to_probabilities(trial.scores, several=model.several), truth)
 
 
-def evaluate_test(model: Model, records: Sequence[Record], none_labels: Collection[str]) -> Evaluation:
-    """Only confirmed labels count. A label that the model never saw is a class that it always misses."""
-    labels: dict[str, set[str]] = {}
-    spelling = {name_key(label): label for label in model.classes} | dict.fromkeys(map(name_key, none_labels), NO_CLASS)
-    for record in records:
+def gather_test(records: Sequence[Record], classes: Sequence[str], none_labels: Collection[str]) -> dict[str, set[str]]:
+    """Each test text's confirmed classes. A label that is not among `classes` is one that a model always misses."""
+    none_keys, truth = set(map(name_key, none_labels)), dict[str, set[str]]()
+    for record in respelled(records, classes):
         if record.labels or record.classless:
-            own = (label if label in model.classes else spelling.get(name_key(label), label) for label in record.labels)
-            labels.setdefault(record.text, set()).update(own)
-    if not any(own.intersection(model.classes) for own in labels.values()):
+            own = (NO_CLASS if name_key(label) in none_keys else label for label in record.labels)
+            truth.setdefault(record.text, set()).update(own)
+    if not any(own.intersection(classes) for own in truth.values()):
         raise InputError("The test file has none of the model's classes. Check that its labels are spelled alike.")
-    return _evaluate(model, model.probabilities(list(labels)), list(labels.values()))
+    return truth
+
+
+def evaluate_test(model: Model, truth: Mapping[str, set[str]]) -> Evaluation:
+    return _evaluate(model, model.probabilities(list(truth)), list(truth.values()))
 
 
 def _evaluate(model: Model, probabilities: Floats, truth: Sequence[set[str]]) -> Evaluation:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,9 +42,9 @@ def gather_examples(
     weights = np.array([max(map(_weight, group)) for group in groups], dtype=np.float32)
     votes = [_votes(group, none_labels) for group in groups]
     if several is None:
-        counts = [len(own) for own, sure in zip(votes, confirmed, strict=True) if sure]
+        counts = [len(set(own) - {NO_CLASS}) for own, sure in zip(votes, confirmed, strict=True) if sure]
         several = sum(count > 1 for count in counts) > SEVERAL_SHARE * len(counts)
-    labels = votes if several else [own[:1] or [NO_CLASS] for own in votes]
+    labels = [[label for label in own if label != NO_CLASS] if several else own[:1] for own in votes]
     classes = sorted({label for own in labels for label in own})
     if len(classes) < 2:
         raise InputError(
@@ -83,13 +83,23 @@ def spelled_as_found(wanted: Collection[str], records: Iterable[Record]) -> set[
     return {label for label in found if name_key(label) in keys}
 
 
+def respelled(records: Iterable[Record], classes: Collection[str]) -> list[Record]:
+    """A test file's records, with their labels in the letter case and spacing of the training file's `classes`."""
+    spelling = {name_key(label): label for label in classes}
+
+    def spelled(label: str) -> str:
+        return label if label in classes else spelling.get(name_key(label), label)
+
+    return [replace(record, labels=tuple(map(spelled, record.labels))) for record in records]
+
+
 def _votes(group: Sequence[Record], none_labels: Collection[str]) -> list[str]:
-    """The group's classes, the best supported first."""
+    """The group's classes, NO_CLASS among them, the best supported first. It loses a tie."""
     support: dict[str, float] = defaultdict(float)
     for record in group:
-        for label in record.labels + record.guesses:
-            support[label] += _weight(record)
-    return sorted((label for label in support if label not in none_labels), key=lambda label: -support[label])
+        for label in record.labels + record.guesses or (NO_CLASS,):
+            support[NO_CLASS if label in none_labels else label] += _weight(record)
+    return sorted(support, key=lambda label: (-support[label], label == NO_CLASS))
 
 
 def _weight(record: Record) -> float:

@@ -11,7 +11,7 @@ from morelike.errors import InputError
 from morelike.files.columns import find_name
 from morelike.files.table import Record, Table
 from morelike.search.tokens import copy_keys
-from morelike.training.examples import SEVERAL_SHARE, spelled_as_found
+from morelike.training.examples import SEVERAL_SHARE, respelled, spelled_as_found
 
 TEST_SHARE = 0.2
 
@@ -73,7 +73,7 @@ def draw_experiment(
 
 def _split(table: Table, test_table: Table | None, rng: np.random.Generator) -> tuple[list[Item], list[Item]]:
     """The shuffled training texts and the test texts: a second file's, those whose `split` is test, or a fifth."""
-    records, marked = table.records, list(test_table.records) if test_table else []
+    records, marked = table.records, respelled(test_table.records, table.examples()) if test_table else []
     if test_table is None and (place := find_name(table.other_columns, "split")) is not None:
         is_test = [str(record.columns[table.other_columns[place]]).strip().lower() == "test" for record in records]
         marked = [record for record, tested in zip(records, is_test, strict=True) if tested]

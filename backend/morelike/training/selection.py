@@ -168,7 +168,9 @@ class Trainer:
         features, truth, weights = self._matrix(classifier), self.examples.truth, self.examples.weights
         if rows is not None:
             features, truth, weights = features[rows], truth[rows], weights[rows]
-        return LEARNERS[classifier].fit(setting, features, truth, weights, several=self.examples.several)
+        return LEARNERS[classifier].fit(
+            setting, features, truth, weights, several=self.examples.several, largest=self._matrix(classifier)
+        )
 
     def _try(self, classifier: str, setting: float) -> Trial:
         features = self._matrix(classifier)

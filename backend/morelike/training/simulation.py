@@ -80,7 +80,9 @@ class Judge:
         features = self._features[rows]
         used = np.flatnonzero(abs(features).sum(axis=0))  # terms in no training text would only slow the fit
         truth = truth_matrix([[label] for label in labels], self._classes)
-        linear = self._learner.fit(self._learner.usual, features[:, used], truth, None, several=False)
+        linear = self._learner.fit(
+            self._learner.usual, features[:, used], truth, None, several=False, largest=self._features
+        )
         answers = linear.scores(self._test_features[:, used]).argmax(axis=1)
         right = self._test_truth & (answers[:, None] == np.arange(len(self._classes)))
         counts = zip(self._classes, right.sum(axis=0), self._test_truth.sum(axis=0), strict=True)
