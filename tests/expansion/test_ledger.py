@@ -77,13 +77,45 @@ def test_earlier_evidence_never_changes_and_untouched_classes_keep_their_entry()
     assert (before.classes["B"].positives, set(before.complete), set(ledger.evidence.complete)) == ((), set(), {2})
 
 
-def test_an_answer_settles_only_its_own_text(monkeypatch):
-    ledger, calls, settle = new_ledger(), [], ledger_module.settle
+@pytest.fixture
+def settlings(monkeypatch):
+    calls, settle = [], ledger_module.settle
+    monkeypatch.setattr(ledger_module, "settle", lambda *a, **k: calls.append(a) or settle(*a, **k))
+    return calls
+
+
+def test_an_answer_settles_only_its_own_text(settlings):
+    ledger = new_ledger()
     for row in range(500):
         ledger.record(row, [Answer(row, "A", YES, order=row)])
-    monkeypatch.setattr(ledger_module, "settle", lambda *a, **k: calls.append(a) or settle(*a, **k))
+    assert (len(ledger.evidence.classes["A"].positives), len(settlings)) == (500, 500)
     ledger.record(7, [Answer(7, "A", NO, order=7)])
-    assert (len(ledger.evidence.classes["A"].positives), len(calls)) == (499, 1)
+    assert (len(ledger.evidence.classes["A"].positives), len(settlings)) == (499, 501)
+
+
+def test_many_answers_about_one_text_settle_it_once(settlings):
+    ledger = new_ledger()
+    for copy in range(200):
+        ledger.record(copy, [Answer(1, "A", YES, order=copy)])
+    assert (ledger.evidence.classes["A"].positives, len(settlings)) == ((1,), 1)
+
+
+@pytest.mark.parametrize(
+    "sees_it",
+    [
+        lambda ledger: ledger.evidence.classes["A"].positives == (1,),
+        lambda ledger: ledger.books["A"].answered == {1},
+        lambda ledger: "A" in ledger.verdict(1).yes,
+        lambda ledger: list(dict(ledger.verdicts())) == [1],
+        lambda ledger: ledger.settled(None).tolist() == [1],
+        lambda ledger: ledger.is_settled("B", 1),
+    ],
+)
+def test_every_reading_sees_the_last_answer(sees_it):
+    ledger = new_ledger()
+    assert not sees_it(ledger)
+    ledger.record("a", [Answer(1, "A", YES)])
+    assert sees_it(ledger)
 
 
 def test_the_answers_of_a_vanished_class_count_again_when_it_returns():

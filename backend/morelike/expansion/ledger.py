@@ -96,14 +96,18 @@ class ClassBook:
 
 
 class Ledger:
-    """The current answers, by source. A change settles again only the texts that it touches."""
+    """The current answers, by source. The texts that changes touch are settled again when something is next read.
+
+    Once `evidence` has been read, reading changes nothing more, so threads may then read side by side.
+    """
 
     def __init__(self, *, exclusive: bool = True) -> None:
-        self.books: dict[str, ClassBook] = {}
+        self._books: dict[str, ClassBook] = {}
         self._exclusive = exclusive
         self._descriptions: dict[str, str] = {}
         self._sources: dict[Hashable, tuple[Answer, ...]] = {}
-        self._answers: dict[int, list[Answer]] = {}
+        self._answers: dict[int, dict[Hashable, list[Answer]]] = {}  # by row, then by source
+        self._changed_rows: set[int] = set()
         self._verdicts: dict[int, TextVerdict] = {}
         self._complete = RowSet()
         self._closed = RowSet()  # no class is to be asked about these, but to settle a tie
@@ -116,13 +120,12 @@ class Ledger:
         if descriptions == self._descriptions and exclusive == self._exclusive:
             return
         moved = descriptions.keys() ^ self._descriptions.keys()
-        rows = list(self._answers) if exclusive != self._exclusive else self._rows_naming(moved)
+        self._changed_rows.update(self._answers if exclusive != self._exclusive else self._rows_naming(moved))
         self._stale |= {label for label, text in descriptions.items() if text != self._descriptions.get(label)}
         self._descriptions, self._exclusive, self._evidence = dict(descriptions), exclusive, None
-        self.books |= {label: ClassBook() for label in descriptions if label not in self.books}
-        for row in rows:
-            self._settle(row)
-        self.books = {label: self.books[label] for label in descriptions}
+        self._books |= {label: ClassBook() for label in descriptions if label not in self._books}
+        self._settle_changed()  # while the books of the classes that leave are still there
+        self._books = {label: self._books[label] for label in descriptions}
 
     def record(self, source: Hashable, answers: Sequence[Answer]) -> None:
         """Replace what a source said. No answers remove it."""
@@ -132,60 +135,75 @@ class Ledger:
         if new == old:
             return
         for answer in old:
-            self._answers[answer.row].remove(answer)
+            self._answers[answer.row].pop(source, None)
         for answer in new:
-            self._answers.setdefault(answer.row, []).append(answer)
-        for row in {answer.row for answer in old + new}:
-            self._settle(row)
+            self._answers.setdefault(answer.row, {}).setdefault(source, []).append(answer)
+        self._changed_rows.update(answer.row for answer in old + new)
+
+    @property
+    def books(self) -> Mapping[str, ClassBook]:
+        self._settle_changed()
+        return self._books
 
     @property
     def evidence(self) -> Evidence:
+        books = self.books
         if self._evidence is None:
-            for label in self._stale & self.books.keys():
-                book = self.books[label]
+            for label in self._stale & books.keys():
+                book = books[label]
                 lists = tuple(book.positives.items), tuple(book.negatives.items), tuple(book.history.items)
                 entry = ClassEvidence(*lists, self._descriptions[label])
                 if entry != self._entries.get(label):
                     self._entries[label] = entry
             self._stale.clear()
-            classes = {label: self._entries[label] for label in self.books}
+            classes = {label: self._entries[label] for label in books}
             self._evidence = Evidence(classes, self._complete.copy(), self._exclusive)
         return self._evidence
 
     def verdict(self, row: int) -> TextVerdict:
+        self._settle_changed()
         return self._verdicts.get(row) or TextVerdict()
 
     def verdicts(self) -> Iterator[tuple[int, TextVerdict]]:
+        self._settle_changed()
         return iter(self._verdicts.items())
 
     def answers(self, row: int) -> tuple[Answer, ...]:
-        return tuple(self._answers.get(row, ()))
+        return tuple(chain.from_iterable(self._answers.get(row, {}).values()))
 
     def settled(self, label: str | None, also: Collection[int] = ()) -> Rows:
         """The rows that a ranker must leave out for a class (None: for every class), in rising order."""
+        self._settle_changed()
         rows = self._closed.copy()
         rows.update(also)
         if label is not None:
-            rows.update(self.books[label].answered)
+            rows.update(self._books[label].answered)
         return np.asarray(rows)
 
     def is_settled(self, label: str, row: int) -> bool:
-        return row in self._closed or row in self.books[label].answered
+        self._settle_changed()
+        return row in self._closed or row in self._books[label].answered
 
     def _rows_naming(self, labels: set[str]) -> list[int]:
         if not labels:
             return []
-        return [row for row, said in self._answers.items() if any(answer.label in labels for answer in said)]
+        return [row for row in self._answers if any(answer.label in labels for answer in self.answers(row))]
+
+    def _settle_changed(self) -> None:
+        if self._changed_rows:
+            for row in sorted(self._changed_rows):
+                self._settle(row)
+            self._changed_rows, self._evidence = set(), None
 
     def _settle(self, row: int) -> None:
-        old, new = self.verdict(row), settle(self._answers[row], self._descriptions, exclusive=self._exclusive)
+        old = self._verdicts.get(row) or TextVerdict()
+        new = settle(self.answers(row), self._descriptions, exclusive=self._exclusive)
         for verdict, member in ((old, False), (new, True)):
             for label in verdict.labels:
-                self.books[label].mark(row, label, verdict, member)
+                self._books[label].mark(row, label, verdict, member)
                 self._stale.add(label)
         self._complete.mark(row, new.complete)
         self._closed.mark(row, new.complete or (self._exclusive and bool(new.yes or new.tied)))
         self._verdicts[row] = new
         if not self._answers[row]:
             del self._answers[row], self._verdicts[row]
-        self._evidence = None

@@ -1,6 +1,6 @@
 """A project's labels as the rows of an export."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -34,12 +34,14 @@ def export_rows(state: ProjectState, *, guesses: bool = False, rejections: bool 
 
 def _answered(state: ProjectState, row: int, guesses: bool, rejections: bool) -> Iterator[ExportRow]:
     verdict, tasks = state.loop.verdicts(row), state.tasks_of(row)
-    seen: list[Task | None] = [task for task in tasks if task.answers] or [tasks[0] if tasks else None]
+    annotated = [task for task in tasks if task.answers]
+    seen: Sequence[Task | None] = annotated or tasks[:1] or NO_TASK
+    unseen = [task for task in tasks if not task.answers] if annotated else tasks[1:]
     for label, answer in verdict.yes.items():
         for task in seen:
             yield _export_row(state, row, task, label, _origin(task, answer.standing))
         if guesses:
-            yield from (_export_row(state, row, task, label, "guessed", 1.0) for task in tasks if task not in seen)
+            yield from (_export_row(state, row, task, label, "guessed", 1.0) for task in unseen)
     if verdict.complete and not verdict.yes:
         yield from (_export_row(state, row, task, _catch_all(state, task), "confirmed") for task in seen)
     if rejections:
