@@ -37,8 +37,7 @@ class Pages:
             claims = state.book.claims(self._studio.now().timestamp())
             if self._dry_at == (state.version, len(claims)):
                 return False
-            with state.lock:
-                batch = self._next_batch(claims, team)
+            batch = self._next_batch(claims, team)
             if batch is None:
                 self._dry_at = state.version, len(claims)
                 return False
@@ -50,8 +49,7 @@ class Pages:
         state = self._state
         if not state.settings.pages:
             return "going" if state.book.open else "stopped"
-        with state.lock:
-            states = {state.loop.progress(label).state for label in state.plans}
+        states = {state.loop.progress(label).state for label in state.plans}
         if "open" in states or not state.book.pages:
             return "going"
         return "resting" if "paused" in states else "done"
@@ -100,23 +98,18 @@ class Pages:
         for review in state.settings.reviews:
             label = state.reader.merged(review.label)
             if review.key not in done and label in state.plans:
-                with state.lock:
-                    asked = dict.fromkeys(state.pool.register(review.texts).tolist())
-                    waiting = {
-                        row
-                        for row in asked
-                        for on, page, _ in state.places(row)
-                        if on == label and page in state.book.open
-                    }
+                asked = dict.fromkeys(state.pool.register(review.texts).tolist())
+                waiting = {
+                    row for row in asked for on, page, _ in state.places(row) if on == label and page in state.book.open
+                }
                 if rows := [row for row in asked if row not in waiting]:
                     self._create(companion, Batch(label, rows), review.key)
 
     def _create(self, companion: Mirror, batch: Batch, review: str | None = None) -> None:
         state = self._state
-        with state.lock:
-            items = tuple(map(self._item, batch.rows, state.texts(batch.rows)))
-            page = Page(label=batch.label, items=items, covers=state.reader.covered.get(batch.label, ()), review=review)
-            data = page_data(page, self._heading(batch, review))
+        items = tuple(map(self._item, batch.rows, state.texts(batch.rows)))
+        page = Page(label=batch.label, items=items, covers=state.reader.covered.get(batch.label, ()), review=review)
+        data = page_data(page, self._heading(batch, review))
         created = self._studio.send("POST", "tasks/", {"project": companion.project, "data": data})
         companion.put(read_task(created))
         state.apply()

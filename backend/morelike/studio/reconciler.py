@@ -207,8 +207,6 @@ class Reconciler:
         if state.settings.companion and not self._companion:
             journal = journal_of(self._records, state.project.id)
             problems.append(lost_companion_message(state.project.id, state.settings, journal))
-        with state.lock:
-            notes = remarks(state, len(self._write_back.unwritten))
         embedding = self._embedder.working or done != self._vectors_used
         if not self.report.ready:
             log.info("Project %s is ready, with %s tasks", state.project.id, len(state.source.tasks))
@@ -218,7 +216,7 @@ class Reconciler:
             ready=True,
             activity=f"Embedding texts: {done:,} of {total:,}" if embedding else "",
             problems=tuple(dict.fromkeys(filter(None, problems))),
-            notes=tuple(notes),
+            notes=tuple(remarks(state, len(self._write_back.unwritten))),
             tasks=len(state.source.tasks),
             answers=state.annotation_count(),
             queued=len(state.pushed),

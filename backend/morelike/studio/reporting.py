@@ -18,10 +18,10 @@ class ClassReports:
         self.complete = False
 
     def renew(self) -> None:
-        state = self._state
-        with state.lock:
+        try:
             self._renew_recall()
-            self.latest = tuple(self._report(label) for label in state.plans)
+        finally:  # recall needs the search server, and the counts go on without it
+            self.latest = tuple(map(self._report, self._state.plans))
 
     def _renew_recall(self) -> None:
         state, deadline = self._state, time.monotonic() + RECALL_SECONDS

@@ -1,7 +1,8 @@
 """One project's loop, kept equal to what Label Studio holds. It only reads; the modes publish."""
 
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -24,7 +25,10 @@ Owner = tuple[str, int]
 
 
 class ProjectState:
-    """Other threads hold `lock` while they use the loop, the rows or the pages."""
+    """One thread changes it, and only that one ranks. Others hold `lock` while they read the answers, rows or pages.
+
+    That thread holds the lock only for a change, and never while it waits for a server.
+    """
 
     def __init__(self, pool: AnyPool, source: Mirror, project: Project, settings: Settings) -> None:
         self.lock = threading.RLock()
@@ -57,7 +61,7 @@ class ProjectState:
         self._configured = False
         control = read_config(project.label_config, settings.control)
         merges = {label: to for label in settings.classes if (to := settings.merged(label)) != label}
-        with self.lock:
+        with self._changing():
             if control.text != self.control.text:
                 self._stale_tasks.update(self.source.tasks)
             if (reader := Reader(control, merges)) != self.reader:
@@ -81,7 +85,7 @@ class ProjectState:
         self._stale_pages |= self.companion.take_changes() if self.companion else set()
         if not (self._stale_tasks or self._stale_pages):
             return
-        with self.lock:
+        with self._changing():
             moved = self.rows.update(self._stale_tasks, self.source.tasks, self.control.text)
             if moved:
                 self.refresh()
@@ -98,19 +102,17 @@ class ProjectState:
 
     def refresh(self) -> None:
         """Call when the pool's texts or vectors have changed."""
-        with self.lock:
-            self.loop.refresh()
-            self.version += 1
+        self.loop.refresh()
+        self.version += 1
 
     def annotation_count(self) -> int:
         """The annotations that have a say, in the source project and on pages."""
-        with self.lock:
-            return sum(
-                bool(said)
-                for (kind, _), answers in self._recorded.items()
-                if kind in ("task", "page")
-                for said in answers.values()
-            )
+        return sum(
+            bool(said)
+            for (kind, _), answers in self._recorded.items()
+            if kind in ("task", "page")
+            for said in answers.values()
+        )
 
     def tasks_of(self, row: int) -> list[Task]:
         return [task for id_ in sorted(self.rows.tasks_of(row)) if (task := self.source.tasks.get(id_))]
@@ -144,6 +146,14 @@ class ProjectState:
         """The class, page and position of each time that this text was put on a page."""
         pages = self.book.pages
         return [(self.reader.merged(pages[id_].page.label), id_, at) for id_, at in self.book.places(row)]
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        with self.lock:
+            try:
+                yield
+            finally:
+                _ = self.loop.evidence  # settles the answers now, so that no two readers do it at once
 
     def _find_withdrawn(self, row: int) -> set[str]:
         """The classes that we wrote back for this text, and that a person then deleted."""

@@ -74,10 +74,9 @@ class Stream:
 
     def _head(self, size: int) -> list[Wanted]:
         state, queue, unavailable = self._state, self._queue(), self._unavailable()
-        with state.lock:
-            current = queue[0].pushes[0].label if queue else None
-            batch = next_batch(state.loop, current, size, lambda _: unavailable)
-            return self._wanted(*batch) if batch else []
+        current = queue[0].pushes[0].label if queue else None
+        batch = next_batch(state.loop, current, size, lambda _: unavailable)
+        return self._wanted(*batch) if batch else []
 
     def _push_head(self, head: list[Wanted]) -> None:
         """Write only what comes before the longest tail of the head that already leads the queue in order."""
@@ -115,9 +114,8 @@ class Stream:
         labels = list(state.plans)
         while labels:
             label = labels.pop(0)
-            with state.lock:
-                going = state.loop.progress(label).state == "open"
-                rows = state.loop.rank(label, state.settings.page_size, taken) if going else []
+            going = state.loop.progress(label).state == "open"
+            rows = state.loop.rank(label, state.settings.page_size, taken) if going else []
             taken.update(rows)
             labels += [label] if rows else []
             yield from self._wanted(label, rows)

@@ -44,16 +44,15 @@ class WriteBack:
     def review(self) -> None:
         """Queue the texts whose annotation is not what their answers call for."""
         state = self._state
-        with state.lock:
-            rows, state.touched_rows = state.touched_rows, set()
-            for row in sorted(rows):
-                self._remember(row)
-                missing, stale = self._plan(row)
-                (self.unwritten.add if missing else self.unwritten.discard)(row)
-                if stale or (missing and state.settings.writes_back(state.control)):
-                    self._queue[row] = None
-                else:
-                    self._queue.pop(row, None)
+        rows, state.touched_rows = state.touched_rows, set()
+        for row in sorted(rows):
+            self._remember(row)
+            missing, stale = self._plan(row)
+            (self.unwritten.add if missing else self.unwritten.discard)(row)
+            if stale or (missing and state.settings.writes_back(state.control)):
+                self._queue[row] = None
+            else:
+                self._queue.pop(row, None)
 
     def until_due(self) -> float:
         return max(self._resume_at - time.monotonic(), 0) if self._queue else math.inf
@@ -126,8 +125,7 @@ class WriteBack:
     def _correct(self, row: int) -> None:
         """One step: the new annotation comes first, so that a crash never leaves a text without its label."""
         state = self._state
-        with state.lock:
-            missing, stale = self._plan(row)
+        missing, stale = self._plan(row)
         if missing and state.settings.writes_back(state.control):
             self._create(stale[0][0] if stale else self._task_for(row), missing)
         elif stale:

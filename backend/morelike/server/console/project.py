@@ -66,7 +66,7 @@ class ProjectView:
 
     @contextmanager
     def locked(self) -> Iterator[ProjectState]:
-        """The annotators' next page waits while this is held, so read, and render afterwards."""
+        """New answers wait while this is held, so read, and render afterwards. Rank only on a private copy."""
         state = self.ready_state()
         if not state.lock.acquire(timeout=LOCK_SECONDS):
             raise MorelikeError("morelike is busy with a large change to this project. Try again in a moment.")
