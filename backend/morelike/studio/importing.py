@@ -61,8 +61,10 @@ def import_project(
 
     With `title_guessed`, a project of that title is left alone if it has tasks and none of these texts.
     """
-    project = _find_or_create(studio, title, texts)
-    present = _tasks_by_text(studio, project)
+    project_id = match_project(project_titles(studio), title)
+    found = None if project_id is None else read_project(studio, project_id)
+    project = found or _create(studio, title, texts)
+    present = _tasks_by_text(studio, found) if found else {}
     if title_guessed and present and not any(text.text in present for text in texts):
         raise InputError(
             f"The project {project.title!r} exists, and holds none of these texts. "
@@ -93,10 +95,7 @@ def _classes_of(texts: Sequence[NewText]) -> tuple[list[str], bool]:
     return sorted({label for text in texts for label in text.labels}), all(len(text.labels) < 2 for text in texts)
 
 
-def _find_or_create(studio: Studio, title: str, texts: Sequence[NewText]) -> Project:
-    project_id = match_project(project_titles(studio), title)
-    if project_id is not None and (project := read_project(studio, project_id)):
-        return project
+def _create(studio: Studio, title: str, texts: Sequence[NewText]) -> Project:
     classes, exclusive = _classes_of(texts)
     # Without a catch-all, an annotator in the stream could not say "none of these".
     catch_all = [] if any(is_catch_all_name(name) for name in classes) else [CATCH_ALL]
