@@ -6,7 +6,9 @@ import resource
 import sys
 
 import pytest
+from click.testing import CliRunner
 
+from morelike.cli.main import main
 from morelike.cli.output import write_output
 from morelike.cli.terminal import say
 from morelike.errors import MorelikeError
@@ -37,6 +39,11 @@ def test_no_name_in_a_file_drives_the_terminal(labelled, command):
     output = morelike(*command.split(), labelled)
     assert "small ]0;owned" in output
     assert not {"\x1b", "\x07"} & set(output)
+
+
+def test_letters_that_the_output_cannot_encode_are_escaped(tmp_path):
+    (pool := tmp_path / "pool.txt").write_text("é日", encoding="utf-8")
+    assert "> é\\u65e5\n" in CliRunner(charset="latin-1").invoke(main, ["init", str(pool), "--dry-run"]).output
 
 
 @pytest.mark.parametrize(("terminal", "shown"), [(True, " ]0;owned \n"), (False, f"{RETITLE}\n")])

@@ -68,6 +68,7 @@ def test_the_guides_commands_run_in_order(studio, tmp_path, monkeypatch):
         for command in commands:
             if command[0] == "doctor":
                 wait_for(lambda: "tasks ranked ahead" in (said := morelike("status")) and " 0 tasks ranked" not in said)
+                assert "0% to 100%" not in morelike("status")  # no answers, so no estimate
             if command[0] != "serve":
                 morelike(*command)
     assert {"predictions.xlsx", "model.html", "simulation.html"} <= {path.name for path in tmp_path.iterdir()}

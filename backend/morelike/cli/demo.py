@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import signal
+import sys
 import tempfile
 import time
 from contextlib import ExitStack, suppress
@@ -84,6 +85,7 @@ def _run(stack: ExitStack, local: LocalStudio, workspace: Workspace, stream: boo
         f"  Console:   {backend.console.login_link(project.id)}   (logs in once)",
         "",
         f"For other commands: export LABEL_STUDIO_URL={local.url} LABEL_STUDIO_API_KEY={local.token}",
+        f"Then, for example:  {Path(sys.argv[0]).resolve()} status",
         "Ctrl+C stops both.",
     )
     while local.is_running:

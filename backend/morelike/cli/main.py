@@ -1,5 +1,7 @@
 """The entry point: gathers the commands, and turns morelike's errors into plain messages."""
 
+import io
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -32,3 +34,5 @@ class Commands(click.Group):
 @click.version_option(package_name="morelike")
 def main() -> None:
     """Grow a few examples of each text class into all of them, in Label Studio."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # its encoding may lack a text's letters

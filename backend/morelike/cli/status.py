@@ -69,7 +69,7 @@ def _as_lines(status: Status) -> list[str]:
         counts += [f"{report.queued:,} tasks ranked ahead"] * settings.stream
         counts += [f"{report.open_pages} pages open", f"write-back backlog {report.backlog:,}"] * settings.pages
         lines.append(f"As of {status.report_age:,.0f} s ago: {', '.join(counts)}")
-        rows = [("Class", "State", "Seeds", "Found", "Rejected", "Recent hits", "Recall"), *map(_row, report.classes)]
+        rows = [("Class", "State", "Seeds", "Found", "Rejected", "Recent yield", "Recall"), *map(_row, report.classes)]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines += ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
         lines += [f"Note: {note}" for note in report.notes]
@@ -78,5 +78,5 @@ def _as_lines(status: Status) -> list[str]:
 
 def _row(each: ClassReport) -> tuple[str, ...]:
     recent = "-" if each.recent_yield is None else f"{each.recent_yield:.0%}"
-    recall = "-" if each.recall is None else f"{each.recall[0]:.0%} to {each.recall[1]:.0%}"
+    recall = "-" if each.recall is None or not each.asked else f"{each.recall[0]:.0%} to {each.recall[1]:.0%}"
     return each.label, each.state, f"{each.seeds:,}", f"{each.found:,}", f"{each.rejected:,}", recent, recall
