@@ -1,8 +1,5 @@
 """Times every console page against Label Studio's own task list, with 250 classes and 247,000 texts."""
 
-import os
-import subprocess
-import sys
 import tempfile
 import threading
 import time
@@ -17,14 +14,15 @@ import httpx
 import numpy as np
 
 from benchmarks.cases import argument_parser, read_corpus
-from morelike.studio.api import Json, NotFoundError, Studio
-from morelike.studio.attaching import Request, attach, plan_attachment
+from morelike.studio.api import Json, Studio
 from morelike.studio.importing import NewText, import_project
-from morelike.studio.local import LocalStudio, free_port
+from morelike.studio.local import LocalStudio
 from morelike.studio.page import Heading, Item, Page, page_data
 from morelike.studio.projects import find_project
-from morelike.studio.records import Records
-from morelike.studio.settings import Settings
+from tests.support.backends import BackendProcess, attached, settings_of, wait_for, wait_until_listening
+from tests.support.console import Visitor
+from tests.support.label_studio import running_studio
+from tests.support.people import Person, page_result
 
 CORPUS = "reddit250"
 SEEDS, PAGES_PER_CLASS, ERROR_RATE = 10, 4, 0.03
@@ -40,11 +38,8 @@ def prepare(studio: Studio, texts: list[str], labels: list[list[str]]) -> None:
         members[labels[position][0]].append(position)
     seeds = {position for own in members.values() for position in own[:SEEDS]}
     tasks = [NewText(text, labels[position] if position in seeds else ()) for position, text in enumerate(texts)]
-    import_project(studio, CORPUS, tasks, progress=lambda done, total: print(f"Imported {done:,} of {total:,}"))
-    records = Records(studio)
-    records.read()
-    request = Request(pages=True, preferences={"write_back": False})
-    settings = attach(studio, records, plan_attachment(studio, records, find_project(studio, CORPUS), request))
+    made = import_project(studio, CORPUS, tasks, progress=lambda done, total: print(f"Imported {done:,} of {total:,}"))
+    settings = attached(studio, made.project_id, pages=True, preferences={"write_back": False})
     pages = []
     for label, own in members.items():
         unasked = iter(own[SEEDS:])
@@ -59,46 +54,19 @@ def prepare(studio: Studio, texts: list[str], labels: list[list[str]]) -> None:
 def answered_page(label: str, texts: list[str], ticks: list[bool]) -> Json:
     page = Page(label=label, items=tuple(Item(key=f"k{place}", text=text) for place, text in enumerate(texts)))
     picked = [item.key for item, tick in zip(page.items, ticks, strict=True) if tick]
-    return {"data": page_data(page, Heading(label, "", [], "")), "annotations": [annotation(picked)]}
-
-
-def annotation(picked: list[str]) -> Json:
-    value = {"choices": picked or ["none"]}
-    return {"result": [{"from_name": "picks", "to_name": "about", "type": "choices", "value": value}]}
-
-
-@contextmanager
-def backend(local: LocalStudio, data_dir: Path, encoder: str) -> Iterator[httpx.Client]:
-    """A client that is logged in to a backend in a process of its own."""
-    port = free_port()
-    command = [sys.executable, "-c", "from morelike.cli.main import main; main()", "serve", "--port", str(port)]
-    environment = {**os.environ, "LABEL_STUDIO_URL": local.url, "LABEL_STUDIO_API_KEY": local.token}
-    process = subprocess.Popen([*command, "--data-dir", str(data_dir), "--encoder", encoder], env=environment)
-    try:
-        transport = httpx.HTTPTransport(retries=8)
-        with httpx.Client(base_url=f"http://127.0.0.1:{port}", transport=transport, timeout=120) as client:
-            client.post("/login", data={"token": local.token})
-            yield client
-    finally:
-        process.terminate()
-        process.wait()
+    return {"data": page_data(page, Heading(label, "", [], "")), "annotations": [{"result": page_result(picked)}]}
 
 
 @contextmanager
 def annotator(studio: Studio, companion: int, truth: dict[str, list[str]]) -> Iterator[list[int]]:
     """Answers a page every few seconds, so that the backend ranks while the pages are timed. Yields their ids."""
-    stopped, answered = threading.Event(), []
+    person, stopped, answered = Person(studio), threading.Event(), []
 
     def work() -> None:
         while not stopped.wait(ANSWER_SECONDS):
-            try:
-                task = studio.get(f"projects/{companion}/next/")
-            except NotFoundError:
-                continue
-            page = task["data"]["morelike"]
-            picked = [item["key"] for item in page["items"] if page["label"] in truth.get(item["text"], ())]
-            studio.send("POST", f"tasks/{task['id']}/annotations/", annotation(picked))
-            answered.append(task["id"])
+            if page := person.next_task(companion):
+                person.answer_page(page, lambda text, label: label in truth.get(text, ()))
+                answered.append(page["id"])
 
     (thread := threading.Thread(target=work)).start()
     try:
@@ -135,8 +103,12 @@ def seconds(client: httpx.Client, path: str) -> float:
 
 def wait_until(client: httpx.Client, path: str, *, shows: str = "") -> float:
     began = time.perf_counter()
-    while not ((page := client.get(path)).is_success and shows in page.text and "data-waiting" not in page.text):
-        time.sleep(1)
+
+    def is_shown() -> bool:
+        page = client.get(path)
+        return page.is_success and shows in page.text and "data-waiting" not in page.text
+
+    wait_for(is_shown, 3600, pause=1)
     return time.perf_counter() - began
 
 
@@ -167,19 +139,17 @@ def main() -> None:
     texts, labels = read_corpus(arguments.corpora, CORPUS)
     with ExitStack() as stack:
         folder = arguments.folder or Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        local = LocalStudio(folder / "label-studio", free_port(arguments.port))
-        stack.callback(local.stop)
-        local.launch()
-        local.wait_until_ready()
+        local = stack.enter_context(running_studio(folder / "label-studio", port=arguments.port))
         studio = Studio(local.url, local.token)
         if not (folder / "prepared").exists():
             prepare(studio, texts, labels)
             (folder / "prepared").touch()
-        project, records = find_project(studio, CORPUS).id, Records(studio)
-        records.read()
-        console = stack.enter_context(backend(local, folder / "data", arguments.encoder))
+        project = find_project(studio, CORPUS).id
+        backend = stack.enter_context(BackendProcess(local.url, local.token, folder, "--encoder", arguments.encoder))
+        wait_until_listening(backend.port)
+        console = stack.enter_context(Visitor(backend.url, local.token))
         wait_until(console, f"/projects/{project}", shows="Running well")
-        companion = records.get(Settings, project).companion
+        companion = settings_of(studio, project).companion
         answered = stack.enter_context(annotator(studio, companion, dict(zip(texts, labels, strict=True))))
         measure(console, local, project, texts, labels)
         print(f"{len(texts):,} texts, encoder {arguments.encoder}; {len(answered)} pages were answered meanwhile.")

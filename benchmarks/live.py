@@ -9,14 +9,10 @@ from pathlib import Path
 
 from benchmarks.cases import Case, argument_parser
 from morelike.studio.api import Studio
-from morelike.studio.attaching import Request, attach, plan_attachment
 from morelike.studio.importing import NewText, import_project
 from morelike.studio.journal import Report
 from morelike.studio.local import LocalStudio
-from morelike.studio.projects import find_project
-from morelike.studio.records import Records
-from morelike.studio.settings import Settings
-from tests.support.backends import BackendProcess
+from tests.support.backends import BackendProcess, read_records
 from tests.support.label_studio import running_studio
 
 
@@ -30,26 +26,16 @@ class Bench:
         seeds = [NewText(text, [label]) for label, texts in case.seeds.items() for text in texts]
         return import_project(self.studio, title, [*seeds, *map(NewText, case.texts)]).project_id
 
-    def attach(self, project: int, request: Request) -> Settings:
-        records = self._records()
-        plan = plan_attachment(self.studio, records, find_project(self.studio, str(project)), request)
-        return attach(self.studio, records, plan)
-
     def backend(self, *flags: str, url: str | None = None) -> BackendProcess:
         return BackendProcess(url or self.local.url, self.local.token, self.folder, *flags)
 
     def report(self, project: int) -> Report:
-        lease = self._records().lease(project)
+        lease = read_records(self.studio).lease(project)
         return lease.report if lease and lease.is_held(self.studio.now()) else Report()
 
     def is_settled(self, project: int) -> bool:
         report = self.report(project)
         return report.ready and not report.activity and not report.backlog
-
-    def _records(self) -> Records:
-        records = Records(self.studio)
-        records.read()
-        return records
 
 
 def live_parser(description: str | None) -> argparse.ArgumentParser:

@@ -13,15 +13,14 @@ import numpy as np
 
 from benchmarks.cases import draw_case
 from benchmarks.live import Bench, live_parser, running_bench
-from morelike.studio.attaching import Request
-from tests.support.backends import COMMAND, BackendProcess, wait_for
+from tests.support.backends import COMMAND, BackendProcess, attached, wait_for, wait_until_listening
 from tests.support.proxy import FlakyProxy
 
 IDLE_SECONDS = 60
 
 
 def seconds_until(condition: Callable[[], object], since: float) -> float:
-    wait_for(lambda: condition() or time.sleep(0.4), 3600)
+    wait_for(condition, 3600, pause=0.5)
     return time.monotonic() - since
 
 
@@ -30,7 +29,7 @@ def probe(backend: BackendProcess, project: int, times: list[float], stop: threa
         "/setup": {"project": f"{project}.1"},
         "/webhook": {"action": "PROJECT_UPDATED", "project": {"id": project}},
     }
-    wait_for(lambda: "morelike is at" in backend.log.read_text())
+    wait_until_listening(backend.port)
     with httpx.Client(base_url=backend.url, limits=httpx.Limits(max_keepalive_connections=0)) as client:
         while not stop.wait(0.1):
             for path, body in bodies.items():
@@ -47,7 +46,7 @@ def first_start(bench: Bench, backend: BackendProcess, project: int) -> tuple[fl
     gc.freeze()  # collecting the corpus in this process would pass for a slow answer
     prober.start()
     ready = seconds_until(lambda: "is ready" in backend.log.read_text(), began)
-    report = wait_for(lambda: time.sleep(1) or ((report := bench.report(project)).ready and report))
+    report = wait_for(lambda: (report := bench.report(project)).ready and report, pause=1)
     print(f"First start: ready after {ready:.1f} s; {report.open_pages} pages while {report.activity!r}", flush=True)
     embedded = seconds_until(lambda: "has all its vectors" in backend.log.read_text(), began)
     print(f"All texts embedded after {embedded:.1f} s", flush=True)
@@ -74,7 +73,7 @@ def main() -> None:
     os.environ.pop("MORELIKE_CACHE_DIR", None)
     with running_bench(args.template) as bench, FlakyProxy(bench.local.url) as proxy:
         project = bench.load("Reddit", replace(case, texts=case.texts[: args.tasks]))
-        bench.attach(project, Request(pages=True))
+        attached(bench.studio, project, pages=True)
         backend = bench.backend()
         try:
             first_ready, first_embedded = first_start(bench, backend, project)

@@ -5,7 +5,6 @@ import shutil
 import signal
 import threading
 import time
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
@@ -14,11 +13,10 @@ import numpy as np
 from benchmarks.cases import Annotator, Case, draw_case
 from benchmarks.live import Bench, live_parser, running_bench, truth_of
 from morelike.studio.api import Json
-from morelike.studio.attaching import Request
 from morelike.studio.companion import create_companion
 from morelike.studio.projects import find_project
-from tests.support.backends import BackendProcess, all_tasks, wait_for
-from tests.support.people import Person, page_items
+from tests.support.backends import BackendProcess, all_tasks, attached, wait_for, written_labels
+from tests.support.people import Person, page_items, times_asked
 
 ANNOTATORS, SECONDS_A_PAGE, BLOCK = 5, 3, 30
 
@@ -102,7 +100,7 @@ def main() -> None:
     with running_bench(args.template) as bench:
         team = [Person.sign_up(bench.local.url) for _ in range(ANNOTATORS)]
         project = bench.load("Banking77", case)
-        shift = Shift(bench.attach(project, Request(pages=True)).companion or 0, truth_of(case), args.pages)
+        shift = Shift(attached(bench.studio, project, pages=True).companion or 0, truth_of(case), args.pages)
         control = Shift(create_companion(bench.studio, find_project(bench.studio, str(project))).id, shift.truth, 0)
         with bench.backend() as backend, ThreadPoolExecutor() as threads:
             wait_for(lambda: bench.is_settled(project), 900)
@@ -116,7 +114,9 @@ def main() -> None:
                     print(f"Submit and next, {middle.__name__}: {ours:.3f} s, plain {plain:.3f} s, {ours / plain:.2f}x")
             killer.result()
             items = [(page["data"]["label"], item) for page in shift.answered for item in page_items(page)]
-            ticked = {item["task"]: [label] for label, item in items if shift.truth.get(item["text"]) == label}
+            ticked = {
+                item["task"]: [{"choices": [label]}] for label, item in items if shift.truth.get(item["text"]) == label
+            }
             misses = sum(shift.truth.get(item["text"]) != label for label, item in items)
             print(
                 f"{len(shift.answered)} pages, {shift.no_more_tasks} times No More Tasks, {misses} no answers",
@@ -124,21 +124,12 @@ def main() -> None:
             )
             began, backlog = time.monotonic(), bench.report(project).backlog
             time.sleep(10)
-            wait_for(lambda: time.sleep(3) or bench.is_settled(project), 3600)
+            wait_for(lambda: bench.is_settled(project), 3600, pause=3)
             print(f"A backlog of {backlog:,} drained in {time.monotonic() - began:.0f} s", flush=True)
-        written = {
-            task["id"]: labels
-            for task in all_tasks(bench.studio, project)
-            if (
-                labels := [
-                    each["result"][0]["value"]["choices"][0] for each in task["annotations"] if each["import_id"] == -1
-                ]
-            )
-        }
         pages = all_tasks(bench.studio, shift.project)
-        asked = Counter((page["data"]["label"], item["task"]) for page in pages for item in page_items(page))
-        print(f"{len(ticked):,} labels, each written exactly once: {written == ticked}")
-        print(f"Texts on two pages of one class: {sum(count > 1 for count in asked.values())}")
+        print(f"{len(ticked):,} labels, each written exactly once: {written_labels(bench.studio, project) == ticked}")
+        print(f"Texts on two pages of one class: {sum(count > 1 for count in times_asked(pages).values())}")
+        print(f"Pages that Label Studio served twice: {sum(len(page['annotations']) > 1 for page in pages)}")
         labels = [page["data"]["label"] for page in pages]
         print(f"Pages in a run on one class: {len(labels) / (1 + np.sum(np.array(labels[1:]) != labels[:-1])):.1f}")
     offline = offline_misses(case, args.pages)

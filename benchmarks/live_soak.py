@@ -6,8 +6,7 @@ from pathlib import Path
 
 from benchmarks.cases import draw_case
 from benchmarks.live import Bench, live_parser, running_bench, truth_of
-from morelike.studio.attaching import Request
-from tests.support.backends import BackendProcess, wait_for
+from tests.support.backends import BackendProcess, attached, wait_for
 from tests.support.people import Person, choice_result, page_items
 
 READINGS = 8
@@ -29,16 +28,16 @@ def main() -> None:
     parser.add_argument("--answers", type=int, default=20_000)
     args = parser.parse_args()
     case = draw_case(args.corpora, "reddit_tech", classes=10)
-    truth = truth_of(case)
+    truth, endless = truth_of(case), {"patience": args.answers}
     with running_bench(args.template) as bench:
         project, person = bench.load("Reddit", case), Person(bench.studio)
-        companion = bench.attach(project, Request(True, True, {"patience": args.answers})).companion
+        companion = attached(bench.studio, project, stream=True, pages=True, preferences=endless).companion
         with bench.backend() as backend:
             wait_for(lambda: bench.is_settled(project), 900)
             answers = pages = 0
             for goal in range(0, args.answers + 1, args.answers // READINGS):
                 while answers < goal:
-                    page = wait_for(lambda: person.next_task(companion) or time.sleep(0.5))
+                    page = wait_for(lambda: person.next_task(companion), pause=0.5)
                     person.answer_page(page, lambda text, label: truth.get(text) == label)
                     answers, pages = answers + len(page_items(page)), pages + 1
                     if pages % PAGES_PER_TASK == 0:

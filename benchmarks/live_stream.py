@@ -6,8 +6,7 @@ import numpy as np
 
 from benchmarks.cases import Case, draw_case, read_corpus
 from benchmarks.live import live_parser, running_bench, truth_of
-from morelike.studio.attaching import Request
-from tests.support.backends import wait_for
+from tests.support.backends import attached, wait_for
 from tests.support.people import Person, choice_result
 
 FIRST_CLASS, CLASSES = "activate_my_card", 10
@@ -37,7 +36,7 @@ def main() -> None:
     truth, hits = truth_of(case), []
     with running_bench(args.template) as bench:
         project = bench.load("Banking77", case)
-        bench.attach(project, Request(stream=True))
+        attached(bench.studio, project, stream=True)
         with bench.backend():
             wait_for(lambda: bench.is_settled(project), 900)
             person = Person(bench.studio)

@@ -15,8 +15,9 @@ from morelike.studio.api import Studio
 from morelike.studio.local import free_port
 from tests.support.backends import BackendProcess, all_tasks, belongs, morelike, sample_project, settings_of, wait_for
 from tests.support.label_studio import running_studio
-from tests.support.opensearch import absent, server_folder, server_user, tools_folder
+from tests.support.opensearch import tools_folder
 from tests.support.people import Person
+from tests.support.programs import absent, server_folder, server_user
 
 pytestmark = pytest.mark.live
 ROOT = Path(__file__).parents[2]

@@ -2,7 +2,6 @@
 
 import json
 import os
-import socket
 import subprocess
 import sys
 import time
@@ -13,7 +12,6 @@ import pytest
 from morelike.errors import InputError
 from morelike.studio import connections, pacing, stream
 from morelike.studio.api import Studio
-from morelike.studio.journal import Place
 from morelike.studio.local import free_port
 from morelike.studio.projects import change_project, project_titles, read_project
 from morelike.studio.records import TITLE
@@ -29,6 +27,7 @@ from tests.support.backends import (
     sample_project,
     settings_of,
     wait_for,
+    wait_until_listening,
 )
 from tests.support.people import Person, choice_result
 from tests.support.proxy import FlakyProxy
@@ -228,7 +227,7 @@ def test_the_stock_server_hosts_the_same_engine(open_studio, tmp_path):
     environment = {**os.environ, "MORELIKE_ENCODER": "none", "MORELIKE_PUBLIC_URL": url}
     server = subprocess.Popen([sys.executable, "-c", STOCK_SERVER, str(port), tmp_path], env=environment)
     try:
-        wait_for(lambda: not Place(machine=socket.gethostname(), host="127.0.0.1", port=port).is_vacated())
+        wait_until_listening(port)
         studio.send("POST", "ml/", {"project": project, "url": url, "title": "stock"})
         wait_for(lambda: steered(studio, project))
         person = Person(studio)

@@ -7,14 +7,13 @@ import random
 import resource
 import shutil
 import time
-from collections import Counter
 
 import httpx
 import pytest
 
 from morelike.studio.config_edit import with_choice
 from morelike.studio.projects import change_project, project_titles, read_project
-from morelike.studio.records import TITLE, Records
+from morelike.studio.records import TITLE
 from morelike.studio.status import read_status
 from morelike.studio.workspace import Workspace
 from tests.support.backends import (
@@ -23,11 +22,12 @@ from tests.support.backends import (
     all_tasks,
     belongs,
     morelike,
+    read_records,
     sample_project,
     settings_of,
     wait_for,
 )
-from tests.support.people import Person, choice_result, page_items, page_result
+from tests.support.people import Person, choice_result, page_items, page_result, times_asked
 from tests.support.proxy import FlakyProxy
 
 pytestmark = [pytest.mark.live, pytest.mark.timeout(0)]
@@ -150,8 +150,7 @@ class Trial:
         return {task: page["data"]["label"] for page, _, tasks in self.pages.values() for task in tasks - self.deleted}
 
     def status(self):
-        records = Records(self.studio)
-        records.read()
+        records = read_records(self.studio)
         return records, read_status(self.studio, records, read_project(self.studio, self.project))
 
     def wait_for_problem(self, words):
@@ -186,8 +185,7 @@ class Trial:
         pages = all_tasks(self.studio, self.companion)
         answers = {page["id"]: [each["id"] for each in page["annotations"]] for page in pages if page["annotations"]}
         assert answers == {page_id: [answer["id"]] for page_id, (_, answer, _) in self.pages.items()}
-        waiting = Counter((page["data"]["label"], item["task"]) for page in pages for item in page_items(page))
-        assert max(waiting.values()) == 1, f"after {after}, a text is on two pages"
+        assert max(times_asked(pages).values()) == 1, f"after {after}, a text is on two pages"
 
 
 def test_no_fault_loses_or_doubles_an_answer(studio, local_studio, tmp_path):

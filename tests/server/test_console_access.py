@@ -9,8 +9,16 @@ from morelike.server.console import SECTIONS, access
 from morelike.studio.api import Studio
 from morelike.studio.local import free_port
 from morelike.studio.projects import read_project
-from tests.support.backends import CLASSES, ready_report, running_backend, sample_project, settings_of, wait_for
-from tests.support.console import Visitor, attached, fields, words
+from tests.support.backends import (
+    CLASSES,
+    attached,
+    ready_report,
+    running_backend,
+    sample_project,
+    settings_of,
+    wait_for,
+)
+from tests.support.console import Visitor, fields, words
 from tests.support.people import Person
 
 pytestmark = [pytest.mark.live, pytest.mark.slow]

@@ -1,11 +1,20 @@
 """A manager's whole day, in Chromium."""
 
-import httpx
+from urllib.parse import urlsplit
+
 import pytest
 from playwright.sync_api import expect
 
 from morelike.studio.projects import read_project
-from tests.support.backends import CLASSES, BackendProcess, belongs, sample_project, settings_of, wait_for
+from tests.support.backends import (
+    CLASSES,
+    BackendProcess,
+    belongs,
+    sample_project,
+    settings_of,
+    wait_for,
+    wait_until_listening,
+)
 from tests.support.browser import screenshot
 from tests.support.people import Person, page_items
 
@@ -16,7 +25,7 @@ WAIT = {"timeout": 60_000}
 
 
 def log_in(tab, url, token):
-    httpx.Client(transport=httpx.HTTPTransport(retries=8)).get(url)  # waits for the backend to listen
+    wait_until_listening(urlsplit(url).port)
     tab.goto(url)
     expect(tab.get_by_label("Your Label Studio token")).to_be_focused()
     tab.keyboard.type(token)

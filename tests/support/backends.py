@@ -1,6 +1,7 @@
 """Projects to work on, and three ways to run the backend: step by step, in this process, and as its own process."""
 
 import os
+import socket
 import subprocess
 import sys
 import time
@@ -12,7 +13,9 @@ from click.testing import CliRunner
 from morelike.cli.main import main
 from morelike.cli.sample import read_sample
 from morelike.server.backend import Backend
+from morelike.studio.attaching import Request, attach, plan_attachment
 from morelike.studio.importing import NewText, import_project
+from morelike.studio.journal import Place
 from morelike.studio.local import free_port
 from morelike.studio.projects import read_project
 from morelike.studio.reconciler import Reconciler
@@ -43,6 +46,15 @@ def all_tasks(studio, project):
     return [raw for batch, _ in walk_tasks(studio, project, [], WHOLE) for raw in batch]
 
 
+def written_labels(studio, project):
+    """The value of each annotation that came from us, by task."""
+    return {
+        task["id"]: [each["result"][0]["value"] for each in ours]
+        for task in all_tasks(studio, project)
+        if (ours := [each for each in task["annotations"] if each["import_id"] == -1])
+    }
+
+
 def morelike(*arguments, fails=False):
     """Run a command, and return what it printed. A traceback fails the test."""
     result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
@@ -50,27 +62,40 @@ def morelike(*arguments, fails=False):
     return result.output
 
 
-def settings_of(studio, project):
+def read_records(studio):
     records = Records(studio)
     records.read()
-    return records.get(Settings, project)
+    return records
 
 
-def wait_for(condition, seconds=120):
+def settings_of(studio, project):
+    return read_records(studio).get(Settings, project)
+
+
+def attached(studio, project, **request):
+    """Attaches without the command line, and returns the settings."""
+    records = read_records(studio)
+    return attach(studio, records, plan_attachment(studio, records, read_project(studio, project), Request(**request)))
+
+
+def wait_for(condition, seconds=120, *, pause=0.1):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, f"waited {seconds} s in vain"
-        time.sleep(0.1)
+        time.sleep(pause)
     return value
+
+
+def wait_until_listening(port):
+    wait_for(lambda: not Place(machine=socket.gethostname(), host="127.0.0.1", port=port).is_vacated())
 
 
 class Stepper:
     """One project's reconciler without threads or leases, so that a test decides when it works."""
 
-    def __init__(self, studio, project, data_dir, encoder="none"):
-        self.records = Records(studio)
-        self.records.read()
-        workspace, settings = Workspace(data_dir, encoder), self.records.get(Settings, project)
+    def __init__(self, studio, project, data_dir, encoder="none", search_server=None):
+        self.records = read_records(studio)
+        workspace, settings = Workspace(data_dir, encoder, search_server), self.records.get(Settings, project)
         self.reconciler = Reconciler(studio, self.records, workspace, read_project(studio, project), settings)
         self.state = self.reconciler.state
 
@@ -90,8 +115,8 @@ class Stepper:
 
 
 @contextmanager
-def running_backend(studio, data_dir, *, encoder="none", port=0, **options):
-    with Backend(studio, Workspace(data_dir, encoder), port=port, **options) as backend:
+def running_backend(studio, data_dir, *, search_server=None, port=0, **options):
+    with Backend(studio, Workspace(data_dir, "none", search_server), port=port, **options) as backend:
         yield backend
 
 

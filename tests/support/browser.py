@@ -8,6 +8,8 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import sync_playwright
 
+from tests.support.programs import absent
+
 NAMES = ("chromium", "chromium-browser", "google-chrome")
 
 
@@ -15,7 +17,7 @@ NAMES = ("chromium", "chromium-browser", "google-chrome")
 def browser():
     path = os.environ.get("MORELIKE_TEST_CHROMIUM") or next(filter(None, map(shutil.which, NAMES)), None)
     if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")
+        absent("Chromium is not installed")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic"])
 

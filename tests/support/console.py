@@ -5,16 +5,6 @@ import re
 
 import httpx
 
-from morelike.studio.attaching import Request, attach, plan_attachment
-from morelike.studio.projects import read_project
-from morelike.studio.records import Records
-
-
-def attached(studio, project, **request):
-    records = Records(studio)
-    records.read()
-    return attach(studio, records, plan_attachment(studio, records, read_project(studio, project), Request(**request)))
-
 
 def fields(page, name):
     """The values of the page's fields of this name."""

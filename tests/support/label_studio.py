@@ -18,10 +18,10 @@ LOCAL_ADDRESSES_ALLOWED = {"ML_BLOCK_LOCAL_IP": "false", "SSRF_PROTECTION_ENABLE
 
 
 @contextmanager
-def running_studio(folder, template=None, environment=None):
+def running_studio(folder, template=None, environment=None, *, port=0):
     if template:
         shutil.copytree(template, folder, dirs_exist_ok=True)
-    local = LocalStudio(folder, free_port(), environment=environment, python=PYTHON)
+    local = LocalStudio(folder, free_port(port), environment=environment, python=PYTHON)
     try:
         local.launch()
         local.wait_until_ready()

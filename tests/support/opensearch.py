@@ -9,7 +9,6 @@ import os
 import secrets
 import shutil
 import subprocess
-import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,13 +19,9 @@ import pytest
 from morelike.search.cluster.connection import Connection
 from morelike.search.servers import SearchServer
 from morelike.studio.local import free_port
+from tests.support.programs import absent, server_folder, server_user
 
 START_SECONDS = 300
-
-
-def absent(reason):
-    """Skips the test, except in CI, which must run everything."""
-    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
 
 
 def tools_folder():
@@ -41,20 +36,6 @@ def given_server():
         return None
     ca_file = os.environ.get("MORELIKE_TEST_SEARCH_CA")
     return SearchServer(url, os.environ.get("MORELIKE_TEST_SEARCH_API_KEY"), Path(ca_file) if ca_file else None)
-
-
-def server_user():
-    """Options for subprocess: OpenSearch and PostgreSQL refuse to run as root."""
-    return {"user": "nobody", "group": "nogroup", "extra_groups": []} if os.geteuid() == 0 else {}
-
-
-@contextmanager
-def server_folder():
-    """A temporary folder that `server_user` owns. Pytest's own are closed to other users."""
-    with tempfile.TemporaryDirectory(prefix="morelike-server-") as folder:
-        if user := server_user():
-            shutil.chown(folder, user["user"], user["group"])
-        yield Path(folder)
 
 
 class Node:

@@ -1,11 +1,12 @@
 """Scripted annotators, who make the same requests as Label Studio's editor."""
 
 import secrets
+from collections import Counter
 from dataclasses import dataclass
 
 import httpx
 
-from morelike.studio.api import NotFoundError, Studio
+from morelike.studio.api import NotFoundError, Studio, StudioError
 
 
 def choice_result(labels, control="class", to="text"):
@@ -19,6 +20,11 @@ def page_result(picked, unsure=()):
 
 def page_items(task):
     return task["data"]["morelike"]["items"]
+
+
+def times_asked(pages):
+    """How many of the pages ask about each class and task."""
+    return Counter((page["data"]["label"], item["task"]) for page in pages for item in page_items(page))
 
 
 @dataclass
@@ -42,12 +48,17 @@ class Person:
     def id(self):
         return self.studio.me["id"]
 
-    def next_task(self, project):
+    def next_task(self, project, *, tries=3):
         """What Label All Tasks serves, or None for "No More Tasks"."""
         try:
             return self.studio.send("POST", "dm/actions/", {"project": str(project)}, id="next_task", project=project)
         except NotFoundError:
             return None
+        except StudioError as error:
+            # With no reason given, it failed outside the view: SQLite was locked for five seconds. One presses again.
+            if tries == 1 or not str(error).endswith("(HTTP 500)."):
+                raise
+            return self.next_task(project, tries=tries - 1)
 
     def submit(self, task, result, *, skip=False):
         task_id = task["id"] if isinstance(task, dict) else task

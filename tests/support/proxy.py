@@ -10,7 +10,10 @@ HOP_HEADERS = {"host", "connection", "content-length", "content-encoding", "tran
 
 
 class FlakyProxy:
-    """`faults` is a queue. Each entry is (kind, only_writes) and spoils the next request that it fits."""
+    """`faults` is a queue. Each entry is (kind, only_writes) and spoils the next request that it fits.
+
+    A backend must outlast any of the `KINDS`. One more kind, "redirect", is what a wrong address gives.
+    """
 
     KINDS = ("slow", "429", "500", "500 after storing", "reply lost", "401", "proxy's 404")
 

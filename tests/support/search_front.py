@@ -7,6 +7,7 @@ import json
 import ssl
 import subprocess
 import threading
+from base64 import b64encode
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -14,7 +15,7 @@ import httpx
 
 from morelike.search.servers import SearchServer
 
-API_KEY = "dGVzdDprZXk="
+API_KEY, LOGIN = "dGVzdDprZXk=", "me:p@ss€"
 
 
 def make_certificate(folder):
@@ -29,7 +30,10 @@ class Handler(BaseHTTPRequestHandler):
         front = self.server
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
         front.requests.append((self.command, self.path, body))
-        if self.headers.get("authorization") not in (f"ApiKey {API_KEY}", "Basic bWU6cEBzcw=="):  # me:p@ss
+        if self.headers.get("authorization") not in (
+            f"ApiKey {API_KEY}",
+            f"Basic {b64encode(LOGIN.encode()).decode()}",
+        ):
             status, answer = 401, {"error": {"type": "security_exception", "reason": "unable to authenticate"}}
         else:
             kind = "application/x-ndjson" if "_bulk" in self.path else "application/json"
