@@ -2,7 +2,7 @@
 
 
 class MorelikeError(Exception):
-    """Shown as it is, without a traceback, by the command line, the console and `status`."""
+    """Shown as it is, without a traceback, by the command line, the console and `status`: word it for all three."""
 
 
 class InputError(MorelikeError, ValueError):

@@ -9,20 +9,24 @@ from morelike.expansion.answers import Verdict
 from morelike.expansion.groups import Group
 from morelike.expansion.review import Mistake
 from morelike.server.console import review
+from morelike.studio.attaching import Request, attach, plan_attachment
+from morelike.studio.companion import create_companion
 from morelike.studio.config_edit import with_choice
 from morelike.studio.projects import change_project, project_titles, read_project
 from tests.support.backends import (
     CLASSES,
     TRUTH,
     all_tasks,
+    attached,
     belongs,
+    read_records,
     ready_report,
     running_backend,
     sample_project,
     settings_of,
     wait_for,
 )
-from tests.support.console import Visitor, attached, fields, words
+from tests.support.console import Visitor, fields, words
 from tests.support.people import Person, choice_result, page_items
 
 pytestmark = [pytest.mark.live, pytest.mark.slow]
@@ -165,6 +169,31 @@ def test_asking_again_makes_a_page_even_for_a_stream_and_a_contradiction_is_a_di
     desk.see("ruled no", "/class", name=FIRST, list="rejected")
     desk.submit("/class/ruling", FIRST, text=fields(dispute, "text")[0], ruling="undo")
     desk.see("For now it does.", "/disputes")
+
+
+@pytest.mark.parametrize("desk", [{"stream": True}], indirect=True)
+def test_asking_again_finds_the_pages_that_the_settings_no_longer_name(desk, studio):
+    earlier = create_companion(studio, read_project(studio, desk.project)).id
+    key = fields(desk.get("/class", name=FIRST, list="seeds"), "text")[0]
+    desk.submit("/ask-again", ask=f"{key} {FIRST}")
+    assert desk.settings.companion == earlier
+
+
+def test_attaching_twice_at_once_makes_one_project_of_pages(studio):
+    project, records = read_project(studio, sample_project(studio, size=20)), read_records(studio)
+    plan = plan_attachment(studio, records, project, Request(pages=True))
+    assert attach(studio, records, plan).companion == attach(studio, records, plan).companion
+
+
+def test_messages_are_shown_as_they_are_and_name_the_consoles_remedy(desk, studio):
+    version = "v2 --pages, run: morelike attach it"
+    task = all_tasks(studio, desk.project)[-1]
+    studio.send("POST", "predictions/", {"task": task["id"], "result": [], "model_version": version})
+    change_project(studio, desk.project, model_version=version)
+    assert f"its predictions from {version!r}" in words(desk.submit("/attach", mode="both"))
+    studio.send("DELETE", f"projects/{desk.settings.companion}/")
+    desk.backend.engine.cue(desk.project)
+    desk.see("For new pages, apply the modes again in the console's Settings")
 
 
 def test_a_slow_list_holds_up_no_one_and_a_group_becomes_a_class(desk, studio, monkeypatch):

@@ -28,7 +28,8 @@ def test_the_headline_says_whether_we_are_done(states, headline):
 def test_the_median_recall_leaves_out_classes_without_an_estimate():
     known = [report("open", recall) for recall in [(0.1, 0.3), (0.5, 0.9), (0.6, 0.7)]]
     unknown = [report("open"), report("open", (0, 1)), report("open", (0, 0.1), asked=0)]
-    assert summarize(known + unknown).recall == (0.5, 0.7)
+    summary = summarize(known + unknown)
+    assert (summary.recall, summary.estimated, summary.total) == ((0.5, 0.7), 3, 6)
     assert summarize(unknown).recall is None
 
 

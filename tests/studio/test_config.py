@@ -48,7 +48,7 @@ TWO_CONTROLS = """<View><Text name="t" value="$text"/>
             "no classes",
         ),
         ('<View><Text name="t" value="$t"/><Choices name="c" toName="t" value="$options"/></View>', "no classes"),
-        (TWO_CONTROLS, "--control: mood, topic"),
+        (TWO_CONTROLS, r"--control\): mood, topic"),
         (CONFIGS["alias"].xml.replace('value="$text"', 'value="$text" valueType="url"'), "from a URL"),
         ("<View><Text", "not valid XML"),
         ('<!DOCTYPE a [<!ENTITY b "c">]><View>&b;</View>', "not valid XML"),

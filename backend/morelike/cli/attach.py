@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from morelike.cli.connection import open_project, url_flag
+from morelike.cli.terminal import say
 from morelike.errors import InputError
 from morelike.expansion.options import GOALS, STRATEGIES
 
@@ -77,17 +78,15 @@ def attach_project(
     from morelike.studio import attaching
 
     plan = attaching.plan_attachment(studio, records, project, request)
-    click.echo(f"Project {project.id} {project.title!r}")
-    click.echo("".join(f"  {note}\n" for note in plan.notes))
-    click.echo("morelike would:" if dry_run else "morelike will:")
-    click.echo("".join(f"  - {change}\n" for change in plan.changes))
+    say(f"Project {project.id} {project.title!r}", *(f"  {note}" for note in plan.notes), "")
+    say("morelike would:" if dry_run else "morelike will:", *(f"  - {change}" for change in plan.changes), "")
     if dry_run:
-        click.echo("Nothing was changed.")
+        say("Nothing was changed.")
         return
     settings = attaching.attach(studio, records, plan)
     places = [project.id] * settings.stream + [settings.companion or 0] * settings.pages
-    click.echo(f"Attached. Annotators press Label All Tasks at {' or '.join(map(studio.link, places))}")
-    click.echo(f"The work is done by `morelike serve`. To put everything back: morelike detach {project.id}")
+    say(f"Attached. Annotators press Label All Tasks at {' or '.join(map(studio.link, places))}")
+    say(f"The work is done by `morelike serve`. To put everything back: morelike detach {project.id}")
 
 
 def _read_settings(path: Path) -> dict[str, Any]:

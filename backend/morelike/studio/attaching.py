@@ -6,10 +6,11 @@ from importlib.util import find_spec
 
 from morelike.errors import InputError, MissingExtraError
 from morelike.studio.api import Json, Studio
-from morelike.studio.companion import companion_title, create_companion, find_companion
+from morelike.studio.companion import companion_title, find_companion, with_companion
 from morelike.studio.config import ClassControl, ConfigError, read_config
 from morelike.studio.projects import Project, read_project
 from morelike.studio.records import TITLE, Records
+from morelike.studio.remedies import turn_on_write_back
 from morelike.studio.settings import Settings, check_classes
 from morelike.studio.steering import our_sampling, sampling_of
 from morelike.studio.tasks import BARE, MODEL_VERSION, Task, above, list_tasks, read_task
@@ -69,10 +70,12 @@ def plan_attachment(studio: Studio, records: Records, project: Project, request:
 
 def attach(studio: Studio, records: Records, plan: Attachment) -> Settings:
     """The backend makes the changes to the project itself, once it has something to put first."""
-    values = dict(plan.values)
-    if plan.settings.pages and plan.settings.companion is None:
-        values["companion"] = create_companion(studio, plan.project).id
-    return records.change_settings(plan.project.id, lambda settings: settings.updated(values))
+
+    def change(settings: Settings) -> Settings:
+        settings = settings.updated(plan.values)
+        return with_companion(studio, plan.project, settings) if settings.pages else settings
+
+    return records.change_settings(plan.project.id, change)
 
 
 def check_settings(settings: Settings, control: ClassControl) -> None:
@@ -82,7 +85,7 @@ def check_settings(settings: Settings, control: ClassControl) -> None:
     if bool(settings.pool_index) != bool(settings.text_field):
         raise InputError("--pool-index and --text-field go together: the index, and the field that holds its texts.")
     if settings.pool_index and (settings.stream or not settings.pages):
-        raise InputError("A pool in a search cluster has no tasks to order. Attach it with --pages --no-stream.")
+        raise InputError("A pool in a search cluster has no tasks to order. Choose pages alone (--pages --no-stream).")
     check_strategy(settings.strategy)
 
 
@@ -136,8 +139,8 @@ def _displaced_model(studio: Studio, project: Project, before: Settings, request
     if any(model["title"] == version and (model["model_version"] or "").startswith(VERSION_PREFIX) for model in models):
         return version
     raise InputError(
-        f"The project takes its predictions from {version!r}, and the stream needs that setting for itself. Add "
-        "--replace-model to displace it until you detach (its predictions are kept), or use --pages, which leaves it."
+        f"The project takes its predictions from {version!r}, and the stream needs that setting for itself. Choose to "
+        "displace that model until you detach (--replace-model; its predictions are kept), or choose pages (--pages)."
     )
 
 
@@ -168,6 +171,6 @@ def _changes(project: Project, control: ClassControl, settings: Settings) -> lis
         changes.append(
             "Add the confirmed labels to its tasks as annotations."
             if settings.writes_back(control)
-            else "Write no labels back, since that would mark tasks as finished; --write-back turns it on."
+            else f"Write no labels back, since that would mark tasks as finished. {turn_on_write_back(project.id)}"
         )
     return changes

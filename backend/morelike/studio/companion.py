@@ -4,6 +4,7 @@ import html
 
 from morelike.studio.api import Studio
 from morelike.studio.projects import TITLE_LENGTH, Project, change_project, create_project, project_titles, read_project
+from morelike.studio.settings import Settings
 from morelike.studio.templates import read_template
 
 SUFFIX = " · pages"
@@ -38,6 +39,13 @@ def create_companion(studio: Studio, source: Project) -> Project:
         skip_queue="IGNORE_SKIPPED",
         show_collab_predictions=False,
     )
+
+
+def with_companion(studio: Studio, source: Project, settings: Settings) -> Settings:
+    """Finds the companion, or else makes it. Call within a change of the settings, so that two calls make one."""
+    if settings.companion is not None and read_project(studio, settings.companion):
+        return settings
+    return settings.updated({"companion": find_companion(studio, source) or create_companion(studio, source).id})
 
 
 def post_notice(studio: Studio, companion: Project, notice: str, console: str | None) -> Project:

@@ -123,12 +123,14 @@ def _pick_control(root: Element, texts: Mapping[str, Element], name: str | None)
     names = ", ".join(candidates)
     if name is not None:
         if name not in candidates:
-            raise ConfigError(f"The labeling config has no class control {name!r}. Give --control one of: {names}.")
+            raise ConfigError(f"The labeling config has no class control {name!r}. Choose (--control) one of: {names}.")
         return candidates[name]
     conditional = {inner for tag in root.iter() if _get(tag, "visibleWhen") for inner in tag.iter()}
     shown = [tag for tag in candidates.values() if tag not in conditional] or list(candidates.values())
     if len(shown) > 1:
-        raise ConfigError(f"The labeling config has several class controls. Pick one with attach --control: {names}.")
+        raise ConfigError(
+            f"The labeling config has several class controls. Choose one when you attach (--control): {names}."
+        )
     return shown[0]
 
 

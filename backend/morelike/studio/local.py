@@ -87,7 +87,9 @@ class LocalStudio:
             except httpx.HTTPError:
                 pass
             time.sleep(0.25)
-        raise MorelikeError(f"Label Studio did not start. Its log is {self.folder / 'server.log'}.")
+        # Quoted, since a temporary folder is gone by the time that this is read.
+        last_lines = (self.folder / "server.log").read_text(errors="replace").strip().splitlines()[-3:]
+        raise MorelikeError("\n".join([f"Label Studio did not start. Its log, in {self.folder}, ends:", *last_lines]))
 
     def stop(self) -> None:
         if self._process is not None:

@@ -3,6 +3,7 @@
 import time
 
 from morelike.studio.journal import ClassReport
+from morelike.studio.remedies import turn_on_write_back
 from morelike.studio.state import ProjectState
 
 RECALL_SECONDS = 0.05
@@ -65,7 +66,7 @@ def remarks(state: ProjectState, unwritten: int) -> list[str]:
     if unwritten and not state.settings.writes_back(state.control):
         notes.append(
             f"{unwritten:,} confirmed texts are in morelike's export only, because write-back is off. "
-            f"To turn it on, run: morelike attach {state.project.id} --write-back"
+            f"{turn_on_write_back(state.project.id)}"
         )
     if vanished := sorted(
         {each.page.label for each in state.book.pages.values()}

@@ -7,6 +7,7 @@ from morelike.studio.api import Studio
 from morelike.studio.journal import Journal, Place, Report
 from morelike.studio.projects import Project, read_project
 from morelike.studio.records import Records
+from morelike.studio.remedies import apply_modes
 from morelike.studio.settings import Settings
 from morelike.studio.steering import journal_of, obstacle
 
@@ -43,7 +44,7 @@ def lost_companion_message(project_id: int, settings: Settings, journal: Journal
     return (
         f"The companion project {settings.companion} was deleted. Lost with it: the rejections on "
         f"{journal.page_answers:,} answered pages, and {journal.unwritten:,} confirmed labels that were not written "
-        f"back. Those written back remain and still count. For new pages, run: morelike attach {project_id} --pages"
+        f"back. Those written back remain and still count. For new pages, {apply_modes(project_id, '--pages')}"
     )
 
 

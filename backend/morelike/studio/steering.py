@@ -4,6 +4,7 @@ from morelike.studio.api import Studio, StudioError
 from morelike.studio.journal import Journal, Sampling
 from morelike.studio.projects import Project, change_project
 from morelike.studio.records import Records
+from morelike.studio.remedies import apply_modes
 from morelike.studio.settings import Settings
 from morelike.studio.tasks import MODEL_VERSION
 
@@ -27,12 +28,12 @@ def obstacle(project: Project, settings: Settings, journal: Journal) -> str | No
     if project.model_version not in ("", MODEL_VERSION, own, "" if steering else settings.replaces):
         return (
             f"The project takes its predictions from {project.model_version!r}, so morelike does not order its tasks. "
-            f"To replace that model, run: morelike attach {project.id} --stream --replace-model"
+            f"To replace that model, {apply_modes(project.id, '--stream --replace-model')}"
         )
     if steering and project.sampling != BY_SCORE:
         return (
             f"Someone set the project to {project.sampling}, so morelike does not order its tasks. "
-            f"To go on, run: morelike attach {project.id} --stream"
+            f"To go on, {apply_modes(project.id, '--stream')}"
         )
     return None
 

@@ -1,6 +1,6 @@
 """Attaching a project, changing its modes, and detaching it."""
 
-from flask import Blueprint, g, render_template, request, url_for
+from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from morelike.errors import InputError
@@ -16,13 +16,6 @@ from morelike.studio.tasks import MODEL_VERSION
 routes = Blueprint("attaching", __name__, url_prefix=PROJECT_PATH)
 
 MODES = {"pages": (False, True), "stream": (True, False), "both": (True, True)}
-IN_PLACE_OF_FLAGS = {
-    "attach --control": "the form",
-    "--control": "the form",
-    "--pages": "pages",
-    "--replace-model": "a tick below",
-    "--write-back": "the Settings page",
-}
 
 
 @routes.route("/attach", methods=["GET", "POST"])
@@ -35,8 +28,6 @@ def form(project_id: int) -> ResponseReturnValue:
                 attach(engine.studio, engine.records, plan)
                 engine.wake()
                 return done("Attached.", url_for("overview.project"))
-    if isinstance(g.get("error"), InputError):
-        g.error = InputError(without_flags(str(g.error)))
     settings = engine.records.get(Settings, project_id) or Settings()
     return render_template(
         "attach.html",
@@ -55,14 +46,6 @@ def leave(project_id: int) -> ResponseReturnValue:
     result = detach(engine.studio, engine.records, find_project(project_id), on_saved=engine.wake)
     unwritten = f" {result.unwritten:,} confirmed labels are on its pages only." if result.unwritten else ""
     return done(f"Detached. Every answer and setting is kept.{unwritten}", url_for("overview.projects"))
-
-
-@routes.app_template_filter()
-def without_flags(message: str) -> str:
-    """The plan is worded for the command line."""
-    for flag, words in IN_PLACE_OF_FLAGS.items():
-        message = message.replace(flag, words)
-    return message
 
 
 def _request() -> Request:

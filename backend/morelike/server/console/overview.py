@@ -41,7 +41,7 @@ ORDERS: dict[str, Callable[[ClassReport], Any]] = {
 
 @dataclass(frozen=True)
 class Summary:
-    """`recall` is the interval of the median class, among those that have an estimate."""
+    """`recall` is the interval of the median class, among the `estimated` ones that have an estimate."""
 
     headline: str
     stopped: int
@@ -49,6 +49,7 @@ class Summary:
     open: int
     found: int
     recall: tuple[float, float] | None
+    estimated: int
 
     @property
     def total(self) -> int:
@@ -66,7 +67,8 @@ def summarize(classes: Sequence[ClassReport]) -> Summary:
         headline = "Yes: every class has stopped." if classes else "There is no class to find."
     estimates = list(filter(None, map(estimate_of, classes)))
     recall = (median(low for low, _ in estimates), median(high for _, high in estimates)) if estimates else None
-    return Summary(headline, stopped, states["paused"], states["open"], sum(each.found for each in classes), recall)
+    found = sum(each.found for each in classes)
+    return Summary(headline, stopped, states["paused"], states["open"], found, recall, len(estimates))
 
 
 def stopped_short(classes: Sequence[ClassReport], settings: Settings) -> list[str]:

@@ -19,9 +19,8 @@ from morelike.server.console.project import PROJECT_PATH, view_of
 from morelike.server.console.site import site
 from morelike.server.console.texts import Listed, copies_of, list_texts, named_texts, published_reviews, screen_of
 from morelike.studio import managing
-from morelike.studio.companion import create_companion
-from morelike.studio.projects import Project, read_project
-from morelike.studio.settings import Ruling, Settings
+from morelike.studio.companion import with_companion
+from morelike.studio.settings import Ruling
 from morelike.studio.state import ProjectState
 
 routes = Blueprint("review", __name__, url_prefix=PROJECT_PATH)
@@ -109,16 +108,9 @@ def ask_again(project_id: int) -> ResponseReturnValue:
     texts = defaultdict(list)
     for each in new:
         texts[each.label].append(each.text)
-    view.change(lambda settings: _with_companion(managing.ask_again(settings, texts, published), view.project))
-    return done(f"{counted(len(new), 'text')} will be asked again, in the project of pages.")
-
-
-def _with_companion(settings: Settings, project: Project) -> Settings:
-    """Runs within a change of the settings, so that a double click makes one project of pages."""
     studio = site.engine.studio
-    if settings.companion is not None and read_project(studio, settings.companion):
-        return settings
-    return settings.updated({"companion": create_companion(studio, project).id})
+    view.change(lambda settings: with_companion(studio, view.project, managing.ask_again(settings, texts, published)))
+    return done(f"{counted(len(new), 'text')} will be asked again, in the project of pages.")
 
 
 def _between(state: ProjectState, pair: tuple[str, str], rows: Sequence[int]) -> list[Listed]:
