@@ -6,13 +6,22 @@ from collections import Counter
 
 import pytest
 
-from morelike.studio import page_book, pages, stream, write_back
+from morelike.studio import page_book, pages, reconciler, stream, write_back
 from morelike.studio.config import read_config
 from morelike.studio.projects import change_project, create_project, project_titles, read_project
 from morelike.studio.records import TITLE
-from tests.support.backends import CLASSES, Stepper, all_tasks, belongs, morelike, sample_project, settings_of
+from tests.support.backends import (
+    CLASSES,
+    Stepper,
+    all_tasks,
+    belongs,
+    morelike,
+    sample_project,
+    settings_of,
+    written_labels,
+)
 from tests.support.configs import CONFIGS
-from tests.support.people import Person, choice_result, page_items, page_result
+from tests.support.people import Person, choice_result, page_items, page_result, times_asked
 
 pytestmark = pytest.mark.live
 
@@ -44,12 +53,7 @@ class Run:
         return page, items, answer
 
     def written(self):
-        """The classes of each annotation that came from us, by task."""
-        return {
-            task["id"]: [each["result"][0]["value"] for each in ours]
-            for task in all_tasks(self.studio, self.project)
-            if (ours := [each for each in task["annotations"] if each["import_id"] == -1])
-        }
+        return written_labels(self.studio, self.project)
 
     def annotations_of(self, task_id):
         return self.studio.get(f"tasks/{task_id}/annotations/")
@@ -122,9 +126,7 @@ def test_pages_wait_stay_on_a_class_and_never_share_a_text(run):
         labels.append(page["data"]["label"])
         run.person.answer_page(page, belongs)
         assert run.settle().open_pages >= 3
-    pages = all_tasks(run.studio, run.companion)
-    asked = Counter((page["data"]["label"], item["task"]) for page in pages for item in page_items(page))
-    assert max(asked.values()) == 1
+    assert max(times_asked(all_tasks(run.studio, run.companion)).values()) == 1
     assert len(set(labels)) <= 3 and labels[0] == labels[1]
 
 
@@ -134,6 +136,32 @@ def test_a_fast_team_gets_more_pages_ahead(run, monkeypatch):
     monkeypatch.setattr(pages, "LEAD_SECONDS", 3600)
     run.tick(0)
     assert run.settle().open_pages == usual + 2
+
+
+def test_the_backlog_of_a_team_that_never_pauses_stops_growing(run, monkeypatch):
+    monkeypatch.setattr(reconciler, "BUSY_SECONDS", 3600)
+    monkeypatch.setattr(write_back, "SHARE_WHILE_BUSY", 1e-6)
+    monkeypatch.setattr(write_back, "LONG_BACKLOG", 15)
+    monkeypatch.setattr(write_back, "OWED_SLICE_SECONDS", 3600)
+    backlogs, worker = [], run.stepper.reconciler
+    for _ in range(4):
+        run.person.answer_page(run.next_page(), lambda *_: True)
+        worker.pace.hurry()
+        while not worker.step(run.stepper.state.settings):
+            pass
+        backlogs.append(worker.report.backlog)
+    assert 0 < backlogs[0] < 10 < backlogs[-1] <= 15
+    assert len(run.written()) == 40 - backlogs[-1]
+
+
+def test_a_page_that_two_people_were_served_keeps_both_answers_and_counts_once(run):
+    page, items, _ = run.tick(0, 1)
+    second = Person.sign_up(run.studio.url)
+    second.submit(page, page_result(item["key"] for item in items[:2]))
+    [report] = [each for each in run.settle().classes if each.label == page["data"]["label"]]
+    assert (report.asked, report.found, report.rejected, report.disputes) == (10, 2, 8, 0)
+    assert run.written() == {item["task"]: chosen(report.label) for item in items[:2]}
+    assert [each["completed_by"] for each in run.annotations_of(page["id"])] == [run.person.id, second.id]
 
 
 def test_a_skipped_pages_texts_go_back_to_the_pool(studio, tmp_path):
@@ -229,6 +257,35 @@ def test_copies_are_asked_once_and_exported_only_as_guesses(run):
     run.studio.send("DELETE", f"tasks/{items[0]['task']}/")
     run.settle()
     assert list(run.written()) == [copy["id"]]
+
+
+def add_copies(run, item, count):
+    body = {"project": run.project, "data": {"text": item["text"]}}
+    return [run.studio.send("POST", "tasks/", body)["id"] for _ in range(count)]
+
+
+def test_a_label_passes_from_copy_to_copy_until_someone_deletes_it(run, tmp_path):
+    _, [item, *_], _ = run.tick(0)
+    first, second = add_copies(run, item, 2)
+    for gone, heir in ((item["task"], first), (first, second)):
+        run.studio.send("DELETE", f"tasks/{gone}/")
+        run.settle()
+        assert list(run.written()) == [heir]
+    run.person.delete(run.annotations_of(second)[0])
+    for stepper in (Stepper(run.studio, run.project, tmp_path / "rebuilt"), run.stepper):
+        assert sum(each.found for each in stepper.settle().classes) == 0
+        assert run.written() == {}
+
+
+def test_a_deleted_label_does_not_pass_to_a_copy_when_its_task_goes_too(run, tmp_path):
+    _, [item, *_], _ = run.tick(0)
+    add_copies(run, item, 1)
+    run.person.delete(run.annotations_of(item["task"])[0])
+    run.settle()
+    run.studio.send("DELETE", f"tasks/{item['task']}/")
+    for stepper in (Stepper(run.studio, run.project, tmp_path / "rebuilt"), run.stepper):
+        stepper.settle()
+        assert run.written() == {}
 
 
 def test_a_label_follows_its_task_through_an_edit_and_goes_with_its_deletion(run):

@@ -20,6 +20,7 @@ from morelike.studio.settings import Settings
 from morelike.studio.state import ProjectState
 from morelike.studio.task_cache import TaskCache
 from morelike.studio.tasks import read_task
+from morelike.studio.written import Written
 
 FOLDER = Path(__file__).parent / "format_1"
 PROJECT = Project(**json.loads((FOLDER / "project.json").read_bytes()))
@@ -65,7 +66,7 @@ def test_settings_pages_and_written_labels_open_whole():
     records = stored_records()
     settings = records.get(Settings, PROJECT.id)
     state = ProjectState(EmbeddedPool(None), mirror_of("tasks"), PROJECT, settings)
-    state.written = records.get(Journal, PROJECT.id).written
+    state.written = Written(records.get(Journal, PROJECT.id))
     state.configure(PROJECT, settings)
     state.follow(mirror_of("pages"))
     state.apply()
@@ -79,7 +80,9 @@ def test_settings_pages_and_written_labels_open_whole():
     }
     assert (state.plans["refund"].description, state.plans["refund"].target_count) == ("Wants money back", 50)
     assert state.plans["late"].paused
-    assert state.book.open and state.pushed and state.written and not state.withdrawn
+    assert state.book.open and state.pushed and not state.withdrawn
+    labelled = [place for row in state.closed_rows if state.ours(row) for place in state.book.places(row)]
+    assert labelled and any(state.written.has(*place) for place in labelled)
     assert records.get(Journal, PROJECT.id).restore.sampling == "Sequential sampling"
     assert [each.found for each in records.lease(PROJECT.id).report.classes] == [0, 1]
 

@@ -54,7 +54,7 @@ def detach(
     journal = journal_of(records, project.id)
     if undo:
         # Forgotten first, so that a later attach writes these labels again, and does not take them as withdrawn.
-        records.put(project.id, journal.model_copy(update={"written": {}}))
+        records.put(project.id, journal.model_copy(update={"written": {}, "carriers": {}}))
     for done, path in enumerate(paths, 1):
         with suppress(NotFoundError):
             studio.send("DELETE", path)

@@ -25,12 +25,14 @@ class Journal(Record):
 
     `restore` is saved before the stream changes the project, and `steering` (the attachment) once it has.
     `written` holds, for each page, one bit for each text whose label has been written back.
+    `carriers` holds, by page and position, the task with that label, where it is not the one on the page.
     `page_answers` and `unwritten` are kept to say what was lost if the companion project is deleted.
     """
 
     restore: Sampling | None = None
     steering: int | None = None
     written: dict[int, int] = Field(default_factory=dict)
+    carriers: dict[int, dict[int, int | None]] = Field(default_factory=dict)
     page_answers: int = 0
     unwritten: int = 0
 

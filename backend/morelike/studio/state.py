@@ -11,6 +11,7 @@ from morelike.expansion.loop import Loop
 from morelike.search.cluster.existing_index import ExistingIndexPool
 from morelike.search.opening import AnyPool
 from morelike.studio.config import read_config
+from morelike.studio.journal import Journal
 from morelike.studio.marks import our_labels
 from morelike.studio.mirror import Mirror
 from morelike.studio.page_book import PageBook
@@ -19,6 +20,7 @@ from morelike.studio.reading import Reader
 from morelike.studio.settings import Settings
 from morelike.studio.task_rows import TaskRows
 from morelike.studio.tasks import Annotation, Task
+from morelike.studio.written import Written
 
 # What said a group of answers: a "task", a "page" or the "settings", with its id.
 Owner = tuple[str, int]
@@ -41,7 +43,7 @@ class ProjectState:
         self.loop = Loop(pool, settings.options(exclusive=self.control.exclusive))
         self.rows = TaskRows(pool)
         self.book = PageBook(self.rows)
-        self.written: dict[int, int] = {}
+        self.written = Written(Journal())
         self.withdrawn: dict[int, set[str]] = {}
         self.closed_rows: set[int] = set()  # annotated or skipped in the source project: not for the stream
         self.touched_rows: set[int] = set()  # for write-back to look at
@@ -157,7 +159,7 @@ class ProjectState:
 
     def _find_withdrawn(self, row: int) -> set[str]:
         """The classes that we wrote back for this text, and that a person then deleted."""
-        written = [(label, page, at) for label, page, at in self.places(row) if self.written.get(page, 0) >> at & 1]
+        written = [(label, page, at) for label, page, at in self.places(row) if self.written.has(page, at)]
         if not written or not self.rows.in_pool(row) or self.has_own_annotation(row):
             return set()
         kept = [(self.reader.merged(label), page) for *_, labels in self.ours(row) for label, page in labels.items()]
@@ -165,9 +167,13 @@ class ProjectState:
             label
             for label, page, at in written
             if all(label != kept_label and page != kept_page for kept_label, kept_page in kept)
-            # An annotation that went with its task was not singled out: a copy of the text gets it.
-            and ((task := self.book.pages[page].page.items[at].task) is None or task in self.source.tasks)
+            and not self._passes_to_copy(row, page, at)
         }
+
+    def _passes_to_copy(self, row: int, page: int, position: int) -> bool:
+        """An annotation that went with its task was not singled out."""
+        carrier, tasks = self.written.carrier(page, position, self.book.pages[page].page), self.rows.tasks_of(row)
+        return carrier is not None and bool(tasks) and carrier not in tasks
 
     def _record(self, owner: Owner, answers: Mapping[int, Sequence[Answer]]) -> None:
         before = self._recorded.pop(owner, {})

@@ -17,6 +17,7 @@ from morelike.studio.settings import Settings
 from morelike.studio.state import ProjectState
 from morelike.studio.steering import journal_of
 from morelike.studio.task_cache import TaskCache
+from morelike.studio.written import Written
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class Workspace:
             text_field=settings.text_field,
         )
         state = ProjectState(pool, Mirror(studio, project.id, cache), project, settings)
-        state.written = dict(journal_of(records, project.id).written)
+        state.written = Written(journal_of(records, project.id))
         return state
 
     def _check_pool_index(self, studio: Studio, project: Project, settings: Settings) -> None:

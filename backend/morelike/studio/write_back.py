@@ -15,8 +15,12 @@ from morelike.studio.tasks import Annotation, Task, read_annotation, read_task
 
 SLICE_SECONDS = 0.3
 SAVE_SECONDS = 15
-# While people are answering, Label Studio spends at most this share of its time on our writes.
+# While people are answering, Label Studio spends this share of its time on our writes: about a label in two seconds.
 SHARE_WHILE_BUSY = 0.02
+# A large team ticks faster and never pauses. So past this backlog, one label is owed, and written, for each new one.
+LONG_BACKLOG = 2_000
+# A change of settings can queue any number at once. They are not all owed, and no slice keeps the pages waiting long.
+MOST_OWED, OWED_SLICE_SECONDS = 200, 3
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,7 @@ class WriteBack:
         self._queue: dict[int, None] = {}
         self.unwritten: set[int] = set()
         self._resume_at = self._saved_at = 0.0
+        self._owed = 0
 
     @property
     def backlog(self) -> int:
@@ -43,7 +48,7 @@ class WriteBack:
 
     def review(self) -> None:
         """Queue the texts whose annotation is not what their answers call for."""
-        state = self._state
+        state, before = self._state, self.backlog
         rows, state.touched_rows = state.touched_rows, set()
         for row in sorted(rows):
             self._remember(row)
@@ -53,21 +58,24 @@ class WriteBack:
                 self._queue[row] = None
             else:
                 self._queue.pop(row, None)
+        self._owed = max(min(self._owed + self.backlog - before, self.backlog - LONG_BACKLOG, MOST_OWED), 0)
 
     def until_due(self) -> float:
-        return max(self._resume_at - time.monotonic(), 0) if self._queue else math.inf
+        if not self._queue:
+            return math.inf
+        return 0 if self._owed else max(self._resume_at - time.monotonic(), 0)
 
     def write(self, *, people_are_busy: bool) -> None:
         began = time.monotonic()
         try:
-            while self._queue and time.monotonic() < began + SLICE_SECONDS:
+            while self._queue and time.monotonic() < began + (OWED_SLICE_SECONDS if self._owed else SLICE_SECONDS):
                 row = next(iter(self._queue))
                 self._queue[row] = self._queue.pop(row)  # to the back, so that one refusal blocks nothing
                 self._correct(row)
                 self._state.touched_rows.add(row)
                 self._state.apply()
                 self.review()
-                if people_are_busy:
+                if people_are_busy and not self._owed:
                     break
         finally:
             spent = time.monotonic() - began
@@ -76,10 +84,10 @@ class WriteBack:
     def save(self, *, now: bool = False) -> None:
         state = self._state
         journal = journal_of(self._records, state.project.id)
-        drained = not self._queue and journal.written != state.written
+        values = state.written.journal_values()
+        drained = not self._queue and journal.model_copy(update=values) != journal
         if not (now or drained or time.monotonic() > self._saved_at + SAVE_SECONDS):
             return
-        values: dict[str, object] = {"written": dict(state.written)}
         if state.companion:
             answers = len(state.book.pages) - len(state.book.open)
             values |= {"page_answers": answers, "unwritten": len(self.unwritten)}
@@ -174,11 +182,15 @@ class WriteBack:
     def _remember(self, row: int, without: Annotation | None = None) -> None:
         """Mark the places of the labels that this text has from us. A mark outlives a person's deletion."""
         state, ours = self._state, self._state.ours(row)
-        kept = {page for _, each, labels in ours if each != without for page in labels.values()}
+        kept = {page: task.id for task, each, labels in ours if each != without for page in labels.values()}
         leaving = {page for _, each, labels in ours if each == without for page in labels.values()}
         carried = {state.reader.merged(label) for *_, labels in ours for label in labels}
+        deleted_with_copies = state.withdrawn.get(row, ()) if len(state.rows.tasks_of(row)) > 1 else ()
         for label, page, position in state.places(row):
+            shown = state.book.pages[page].page
             if page in kept:
-                state.written[page] = state.written.get(page, 0) | 1 << position
-            elif page in state.written and (page in leaving or label in carried or not state.rows.in_pool(row)):
-                state.written[page] &= ~(1 << position)
+                state.written.mark(page, position, shown, kept[page])
+            elif page in leaving or label in carried or not state.rows.in_pool(row):
+                state.written.clear(page, position)
+            elif label in deleted_with_copies and state.written.has(page, position):
+                state.written.mark(page, position, shown, None)  # no copy gets it, even if its task goes too
