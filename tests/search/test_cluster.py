@@ -63,6 +63,13 @@ def test_nested_listed_and_missing_fields(indices):
     assert len(pool) == 2
 
 
+def test_a_text_cut_within_an_emoji_can_be_put_on_a_page(indices):
+    pool = existing(indices, indices.filled([]))
+    indices.call("index", index=pool.index, id="cut", body=r'{"text": "lost card \ud83d..."}')
+    indices.call("indices.refresh", index=pool.index)
+    assert like(pool, "card") == ["lost card ?..."]
+
+
 def test_equal_ids_in_two_indices_are_different_texts(indices):
     pool = existing(indices, f"{indices.filled(TEXTS[:1])},{indices.filled(TEXTS[1:2])}")
     assert like(pool, "lost card") == TEXTS[:2]

@@ -92,7 +92,7 @@ def test_a_user_and_password_in_the_url_log_in_and_are_never_shown(front, indice
     def logging_in(password):
         return replace(front.server, url=front.server.url.replace("//", f"//me:{password}@"), api_key=None)
 
-    assert lost(own_pool(logging_in("p%40ss"), indices)) == TEXTS[:2]
+    assert lost(own_pool(logging_in("p%40ss€"), indices)) == TEXTS[:2]
     with pytest.raises(SearchError, match=r"401.*MORELIKE_SEARCH_API_KEY") as caught:
         lost(own_pool(logging_in("hunter2"), indices))
     assert "hunter2" not in f"{caught.value} {logging_in('hunter2')}"
@@ -132,6 +132,43 @@ def test_a_failed_bulk_item_is_an_error_and_is_sent_again(front, indices):
     mend(front)
     assert lost(pool) == TEXTS[:2]
     assert sum("_bulk" in path for _, path, _ in front.requests) == 2
+
+
+@live
+def test_a_text_whose_deletion_seemed_to_fail_is_sent_when_it_returns(front, indices):
+    pool = own_pool(front.server, indices)
+    pool.sync()
+    pool.discard(pool.register(TEXTS[:1]))
+    spoil(front, "_bulk", lambda answer: (500, answer))
+    with pytest.raises(SearchError, match="500"):
+        pool.sync()
+    mend(front)
+    indices.call("indices.refresh", index=pool.index)
+    pool.add(TEXTS[:1])
+    assert lost(pool) == TEXTS[:2]
+
+
+@live
+def test_exclusions_from_a_thousand_daily_indices_fit_in_one_query(front, indices):
+    def one_index_a_document(answer):
+        for hit in answer["hits"]["hits"]:
+            hit["_index"] += hit["_id"]
+        return 200, answer
+
+    name = indices.filled([f"card {number}" for number in range(1_200)])
+    pool = open_pool(encoder=None, server=front.server, pool_index=name, text_field="text")
+    seed = pool.register(["card"])
+    spoil(front, "_search", one_index_a_document)
+    first = pool.like(seed, 1_100).rows
+    mend(front)
+    assert len(np.union1d(first, pool.like(seed, 200, first).rows)) == 1_200
+
+
+@live
+def test_opensearch_is_known_while_it_poses_as_elasticsearch(front, indices):
+    posing = {"cluster_name": "logs", "version": {"number": "7.10.2"}}
+    front.fault = lambda path, status, answer: (status, answer | posing if path == "/" else answer)
+    assert lost(own_pool(front.server, indices)) == TEXTS[:2]
 
 
 @live
@@ -177,6 +214,7 @@ def test_texts_are_taken_while_the_server_is_down():
     [
         ({"url": "localhost:9200"}, "must look like"),
         ({"url": "http://127.0.0.1:port"}, "must look like"),
+        ({"url": "http://me:123/secret@127.0.0.1:1"}, "percent-encoded"),
         ({"url": "http://me:secret@127.0.0.1:1", "api_key": "key"}, "only one"),
         ({"url": "http://127.0.0.1:1", "api_key": "key\nother: header"}, "encoded form"),
         ({"url": "http://127.0.0.1:1", "ca_file": "ca.pem"}, "https://"),

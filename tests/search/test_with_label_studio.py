@@ -1,17 +1,17 @@
 """Label Studio, the backend and a search server together."""
 
 import json
-from functools import partial
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from snorkel.labeling.model import LabelModel
 
-from morelike.search.cluster import queries
+from morelike.search.cluster import connection, queries
+from morelike.server.backend import THREADS
 from morelike.studio import stream
 from morelike.studio.importing import NewText, import_project
 from morelike.studio.records import Records
-from morelike.studio.workspace import Workspace
-from tests.support import backends
 from tests.support.backends import (
     CLASSES,
     TRUTH,
@@ -25,8 +25,10 @@ from tests.support.backends import (
     settings_of,
     wait_for,
 )
+from tests.support.console import Visitor, words
 from tests.support.opensearch import Indices
 from tests.support.people import Person, choice_result, page_items
+from tests.support.search_front import make_certificate, running_front
 
 pytestmark = pytest.mark.live
 
@@ -38,8 +40,12 @@ def counted(monkeypatch, owner, name):
     return results
 
 
+def status(project):
+    return json.loads(morelike("status", project, "--json"))[0]
+
+
 def problems(project):
-    return " ".join(json.loads(morelike("status", project, "--json"))[0]["problems"])
+    return " ".join(status(project)["problems"])
 
 
 def test_the_papers_whole_pipeline(studio, indices, tmp_path, monkeypatch):
@@ -48,8 +54,7 @@ def test_the_papers_whole_pipeline(studio, indices, tmp_path, monkeypatch):
     label = CLASSES[0]
     project = sample_project(studio, classes=1, seeds=10, size=len(TRUTH))
     morelike("attach", project, "--strategy", "idp")
-    monkeypatch.setattr(backends, "Workspace", partial(Workspace, search_server=indices.server))
-    stepper = Stepper(studio, project, tmp_path)
+    stepper = Stepper(studio, project, tmp_path, search_server=indices.server)
     stepper.state.pool.index = indices.name()
     person, hits = Person(studio), []
     for _ in range(5):
@@ -65,18 +70,55 @@ def test_the_papers_whole_pipeline(studio, indices, tmp_path, monkeypatch):
     assert sum(hits) / len(hits) > 2 * by_chance
 
 
-def test_a_member_cannot_point_a_project_at_another_index(studio, indices, tmp_path, monkeypatch):
+def test_a_member_cannot_point_a_project_at_another_index(studio, indices, tmp_path):
     project = sample_project(studio, size=20)
     morelike("attach", project, "--pages", "--pool-index", indices.filled(["public"]), "--text-field", "text")
     private = indices.filled(["a private text"])
     settings = Records(studio).change_settings(project, lambda settings: settings.updated({"pool_index": private}))
-    monkeypatch.setattr(backends, "Workspace", partial(Workspace, search_server=indices.server))
-    with running_backend(studio, tmp_path):
+    with running_backend(studio, tmp_path, search_server=indices.server):
         wait_for(lambda: "not chosen with this token" in problems(project))
         assert not all_tasks(studio, settings.companion)
         morelike("attach", project, "--pool-index", private, "--text-field", "text")
         page = wait_for(lambda: all_tasks(studio, settings.companion))[0]
     assert [item["text"] for item in page_items(page)] == ["a private text"]
+
+
+@pytest.mark.parametrize("pool", ["own", "existing"])
+def test_only_ranking_waits_for_a_cluster_that_hangs(studio, local_studio, search_node, tmp_path, monkeypatch, pool):
+    monkeypatch.setattr(connection, "REQUEST_SECONDS", 3600)
+    project, person, going = sample_project(studio), Person(studio), threading.Event()
+    going.set()
+    with (
+        Indices(search_node.server) as indices,
+        running_front(search_node.url, *make_certificate(tmp_path), elastic=False) as front,
+        running_backend(studio, tmp_path, search_server=front.server) as backend,
+    ):
+        front.fault = lambda path, *reply: going.wait() and reply
+        flags = ("--pool-index", indices.filled(list(TRUTH)), "--text-field", "text") if pool == "existing" else ()
+        morelike("attach", project, "--pages", *flags)
+        backend.engine.wake()
+        companion = settings_of(studio, project).companion
+        wait_for(lambda: status(project).get("open_pages") and not problems(project))
+        manager, label = Visitor(backend.url, local_studio.token), CLASSES[0]
+
+        going.clear()
+        try:
+            ticked = 0
+            while page := person.next_task(companion):
+                person.answer_page(page, lambda *_: True)
+                ticked += len(page_items(page))
+            wait_for(lambda: "slow to answer, or hangs" in problems(project), 60)
+            assert manager.get(f"/projects/{project}/class", params={"name": label}).status_code == 200
+            with ThreadPoolExecutor(THREADS + 1) as tabs:
+                path, query = f"/projects/{project}/class/seeds", {"name": label, "q": "refund"}
+                searches = tabs.map(lambda _: manager.get(path, params=query), range(THREADS + 1))
+                assert all("or hangs" in words(each) for each in searches)
+            wait_for(lambda: sum(bool(task["annotations"]) for task in all_tasks(studio, project)) == 9 + ticked)
+            wait_for(lambda: sum(each["found"] for each in status(project)["classes"]) == ticked)
+        finally:
+            going.set()
+        wait_for(lambda: person.next_task(companion))
+        wait_for(lambda: not problems(project))
 
 
 def test_pages_over_an_existing_index_outlive_a_stopped_cluster(studio, local_studio, search_node, tmp_path):

@@ -25,7 +25,8 @@ class SearchServer:
             valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
         except ValueError:
             valid = False
-        if not valid or parts.query or parts.fragment:
+        # An "@" in the path is the end of a password that holds a "/", and must not be shown as part of the address.
+        if not valid or parts.query or parts.fragment or "@" in parts.path:
             raise InputError(
                 "The search server's URL must look like http://localhost:9200 or https://USER:PASSWORD@HOST:9200, "
                 "with special characters in the password percent-encoded."

@@ -5,6 +5,8 @@ import threading
 import time
 
 from morelike.errors import MorelikeError
+from morelike.search.cluster.base import ClusterPool
+from morelike.search.cluster.watched import WatchedConnection
 from morelike.studio.api import NotFoundError, Studio
 from morelike.studio.journal import Report
 from morelike.studio.projects import read_project
@@ -37,6 +39,7 @@ class Worker:
         self.project_is_gone = False
         self._studio, self._records, self._workspace, self._console = studio, records, workspace, console
         self._reconciler: Reconciler | None = None
+        self._search = WatchedConnection(workspace.search_server) if workspace.search_server else None
         self._failure: str | None = None
         self._woken, self._stopped = threading.Event(), threading.Event()
         self._tidy = True
@@ -50,7 +53,12 @@ class Worker:
     @property
     def report(self) -> Report:
         report = self._reconciler.report if self._reconciler else Report()
-        problems = [self._failure, *self.outside_problems, *report.problems]
+        problems = [
+            self._failure,
+            self._search.problem if self._search else None,
+            *self.outside_problems,
+            *report.problems,
+        ]
         return report.model_copy(update={"problems": tuple(dict.fromkeys(filter(None, problems)))})
 
     def cue(self) -> None:
@@ -105,6 +113,8 @@ class Worker:
                     console=self._console,
                     wake=self.wake,
                 )
+                if self._search and isinstance(pool := self._reconciler.state.pool, ClusterPool):
+                    pool.connection = self._search
             return self._reconciler.step(settings)
         except NotFoundError:
             self.project_is_gone = read_project(self._studio, self.project_id) is None

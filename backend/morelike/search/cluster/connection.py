@@ -2,6 +2,7 @@
 
 import logging
 import ssl
+from base64 import b64encode
 from collections.abc import Callable
 from functools import cached_property
 from operator import attrgetter
@@ -26,13 +27,13 @@ _ADVICE = {
 
 
 class RefusedError(SearchError):
-    """The server answered with an error. `kind` is its own name for it, such as index_not_found_exception."""
+    """The server answered with an error."""
 
     def __init__(self, address: str, status: int, body: Any) -> None:
         error = body.get("error") if isinstance(body, dict) else None
         cause = (error.get("root_cause") or [error])[0] if isinstance(error, dict) else {}
-        self.kind = cause.get("type", "")
-        reason = cause.get("reason") or self.kind or httpx.codes.get_reason_phrase(status)
+        self.is_missing_index = cause.get("type") == "index_not_found_exception"
+        reason = cause.get("reason") or cause.get("type") or httpx.codes.get_reason_phrase(status)
         advice = _ADVICE.get(status, "See the cluster's health and its log.")
         super().__init__(f"The search server at {address} answered {status}: {reason[:300]}. {advice}")
 
@@ -68,8 +69,7 @@ class Connection:
         try:
             response = httpx.get(
                 server.address,
-                headers=self._key_header(),
-                auth=server.login,
+                headers=self._login_header(),
                 verify=self._tls(),
                 timeout=CONNECT_SECONDS,
                 trust_env=False,  # the clients use no proxy either
@@ -80,7 +80,8 @@ class Connection:
         if response.status_code != 401:
             if "x-elastic-product" in response.headers:
                 return "elasticsearch"
-            if '"opensearch"' in response.text or "no permissions for" in response.text:
+            # Its tagline, which stays when it poses as Elasticsearch 7.10 for the sake of old clients.
+            if "The OpenSearch Project" in response.text or "no permissions for" in response.text:
                 return "opensearch"
         if response.is_error and response.status_code != 404:
             raise RefusedError(server.address, response.status_code, None)
@@ -101,8 +102,7 @@ class Connection:
 
         api = Elasticsearch(
             self.server.address,
-            api_key=self.server.api_key or None,
-            basic_auth=self.server.login,
+            headers=self._login_header(),
             request_timeout=REQUEST_SECONDS,
             **self._tls_option(),
             **_RETRIES,
@@ -114,15 +114,17 @@ class Connection:
 
         api = OpenSearch(
             self.server.address,
-            headers=self._key_header(),
-            http_auth=self.server.login,
+            headers=self._login_header(),
             timeout=REQUEST_SECONDS,
             **self._tls_option(),
             **_RETRIES,
         )
         return _Client(api, (OpenSearchException,), attrgetter("info"))
 
-    def _key_header(self) -> dict[str, str]:
+    def _login_header(self) -> dict[str, str]:
+        """Made here, since the clients fail on a password outside ASCII, with an error that quotes it."""
+        if login := self.server.login:
+            return {"authorization": f"Basic {b64encode(':'.join(login).encode()).decode()}"}
         return {"authorization": f"ApiKey {self.server.api_key}"} if self.server.api_key else {}
 
     def _tls_option(self) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -121,7 +122,8 @@ class ExistingIndexPool(ClusterPool):
                 f"The index {self.index!r} does not keep {self.text_field!r} in _source, so its texts cannot be shown. "
                 "Give --text-field a field that it keeps."
             )
-        texts = ["\n".join(map(str, hit.get("fields", {}).get(self.text_field, ()))) for hit in hits]
+        values = (hit.get("fields", {}).get(self.text_field, ()) for hit in hits)
+        texts = [queries.sendable("\n".join(map(str, parts))) for parts in values]
         exact = self._exact_field
         rows = self.add(texts)
         for row, text, hit in zip(rows.tolist(), texts, hits, strict=True):
@@ -144,7 +146,7 @@ class ExistingIndexPool(ClusterPool):
         # Behind an alias or a pattern, an id is unique only within its own index.
         found = [
             {"bool": {"filter": [{"term": {"_index": index}}, queries.any_of("_id", own)]}}
-            for index, own in ids.items()
+            for index, own in islice(ids.items(), queries.MAX_EXCLUDED_INDICES)
         ]
         return [*found, queries.any_of(self._exact_field.name, texts)] if self._exact_field and texts else found
 

@@ -69,33 +69,36 @@ class OwnIndexPool(ClusterPool):
         super().__init__(server, index, encoder, cache_dir)
         self._sent: Mask = np.zeros(0, bool)
         self._id_of_row: dict[int, str] = {}
-        self._index_exists = False
+        self._in_step = False  # whether the index is known to exist, and to show what was sent
         self._syncing = threading.Lock()
 
     def like(self, rows: RowsLike, n: int, exclude: RowsLike = ()) -> Hits:
         try:
             return super().like(rows, n, exclude)
         except RefusedError as error:
-            if error.kind != "index_not_found_exception":
+            if not error.is_missing_index:
                 raise
-            self._index_exists = False
+            self._in_step = False
             return super().like(rows, n, exclude)
 
     def sync(self) -> None:
         """Makes the index hold the askable texts."""
         with self._syncing:
             wanted = self._askable.copy()
-            if self._index_exists and np.array_equal(wanted, self._sent):
+            if self._in_step and np.array_equal(wanted, self._sent):
                 return
+            self._in_step = False
             self._ensure_index()
             self._sent = with_room(self._sent, len(wanted))[: len(wanted)]
             changed = np.flatnonzero(wanted != self._sent)
             for texts in batches(self.fetch(changed), BULK_CHARACTERS):
-                self._send(texts, wanted[changed[: len(texts)]])
-                changed = changed[len(texts) :]
+                rows, changed = changed[: len(texts)], changed[len(texts) :]
+                self._sent[rows] = False  # a request that fails may still have deleted them
+                self._send(texts, wanted[rows])
+                self._sent[rows] = wanted[rows]
             refreshed = self.connection.call("indices.refresh", index=self.index)
             queries.check_shards(self.connection, self.index, refreshed)
-            self._sent = wanted
+            self._in_step = True
 
     def _pages_like(self, examples: Rows, unwanted: Rows, size: int) -> Iterator[list[Json]]:
         self.sync()
@@ -120,7 +123,7 @@ class OwnIndexPool(ClusterPool):
         try:
             [index] = self.connection.call("indices.get_mapping", index=self.index).values()
         except RefusedError as error:
-            if error.kind != "index_not_found_exception":
+            if not error.is_missing_index:
                 raise
             self._sent = np.zeros(0, bool)
             self.connection.call("indices.create", index=self.index, body=INDEX_DEFINITION)
@@ -132,7 +135,6 @@ class OwnIndexPool(ClusterPool):
                     f"The index {self.index!r} at {self.connection.server.address} was made by {maker}, so it is left "
                     "alone. If nothing else needs it, delete it, and morelike will build its own."
                 )
-        self._index_exists = True
 
     def _send(self, texts: Sequence[str], present: Mask) -> None:
         lines: list[Json] = []

@@ -9,10 +9,10 @@ from morelike.search.servers import SearchError
 
 Json: TypeAlias = dict[str, Any]
 
-# The servers' default limits are 10,000 hits a request and 65,536 values a terms query.
+# The servers' default limits are 10,000 hits a request, 65,536 values a terms query, and 1,024 clauses a query.
 MAX_HITS = 10_000
-# Beyond this many, excluded documents come back as hits, and are dropped here.
-MAX_EXCLUDED = 50_000
+# Beyond this many documents, or those of this many indices, the excluded come back as hits, and are dropped here.
+MAX_EXCLUDED, MAX_EXCLUDED_INDICES = 50_000, 300
 
 
 def more_like_this(field: str, texts: Sequence[str], min_doc_freq: int) -> Json:
@@ -47,7 +47,7 @@ def random_order(field: str) -> Json:
 
 
 def any_of(field: str, values: Sequence[str]) -> Json:
-    return {"terms": {field: list(values[:MAX_EXCLUDED])}}
+    return {"terms": {field: list(values)}}
 
 
 def without(query: Json, unwanted: list[Json]) -> Json:
