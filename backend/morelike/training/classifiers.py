@@ -51,8 +51,8 @@ def _naive_bayes(smoothing: float, problem: Problem) -> Any:
 def _maxent(strength: float, problem: Problem) -> Any:
     rows, stored, columns = problem.texts, problem.largest.size, problem.largest.shape[1]
     if stored * problem.classes <= _EXACT_STEPS and columns * problem.classes <= _EXACT_WEIGHTS:
-        # With few texts a term, L-BFGS spends most of its time on its own history, and Newton's method is 4x faster.
-        return LogisticRegression(C=strength, solver="lbfgs" if stored > 30 * columns else "newton-cg")
+        # Newton's method is 3x faster than L-BFGS at 38 texts a term, as fast at 53, and half as fast at 107.
+        return LogisticRegression(C=strength, solver="lbfgs" if stored > 60 * columns else "newton-cg")
     epochs = int(np.clip(200_000 / rows, 5, 20))
     return SGDClassifier("log_loss", alpha=1 / (strength * rows), max_iter=epochs, tol=None, random_state=0)
 
