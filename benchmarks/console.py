@@ -5,7 +5,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from statistics import median
 from urllib.parse import urlencode
@@ -147,7 +147,7 @@ def main() -> None:
         project = find_project(studio, CORPUS).id
         backend = stack.enter_context(BackendProcess(local.url, local.token, folder, "--encoder", arguments.encoder))
         wait_until_listening(backend.port)
-        console = stack.enter_context(Visitor(backend.url, local.token))
+        console = stack.enter_context(closing(Visitor(backend.url, local.token)))
         wait_until(console, f"/projects/{project}", shows="Running well")
         companion = settings_of(studio, project).companion
         answered = stack.enter_context(annotator(studio, companion, dict(zip(texts, labels, strict=True))))

@@ -133,7 +133,7 @@ def main() -> None:
         labels = [page["data"]["label"] for page in pages]
         print(f"Pages in a run on one class: {len(labels) / (1 + np.sum(np.array(labels[1:]) != labels[:-1])):.1f}")
     offline = offline_misses(case, args.pages)
-    print(f"The offline loop: {offline} no answers in as many pages; live is {misses / offline:.2f}x")
+    print(f"The offline loop: {offline} no answers in as many pages; live is {misses / max(offline, 1):.2f}x")
 
 
 if __name__ == "__main__":
