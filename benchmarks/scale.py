@@ -24,7 +24,7 @@ import numpy as np
 from benchmarks.cases import argument_parser, read_corpus
 from morelike.expansion.answers import Answer, Verdict
 from morelike.search.encoders import ENGLISH_ENCODER, Encoder
-from morelike.search.nearest import quantize
+from morelike.search.nearest import quantize, unit
 from morelike.search.opening import open_pool
 from morelike.studio.config_edit import new_config
 from morelike.studio.mirror import Mirror
@@ -59,7 +59,7 @@ class Corpus:
         return self.names[self.classes[self.parents[text][0]]] == label
 
     def fill_cache(self, folder: Path) -> None:
-        vectors, cache = Encoder(ENGLISH_ENCODER).embed(self.titles), Encoder(ENGLISH_ENCODER, folder)._cache
+        vectors, cache = unit(Encoder(ENGLISH_ENCODER).codes(self.titles)), Encoder(ENGLISH_ENCODER, folder)._cache
         for start in range(0, len(self.texts), 100_000):
             texts = self.texts[start : start + 100_000]
             first, second = np.array([self.parents[text] for text in texts]).T

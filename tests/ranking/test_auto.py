@@ -8,11 +8,13 @@ import pytest
 from scipy.special import expit
 
 from morelike import Expansion
+from morelike.ranking.auto.blend import blended, improved
 from morelike.ranking.auto.label_model import PRIOR_LOG_ODDS, STRENGTH, Fit
 from morelike.ranking.auto.pairs import Pairs
-from morelike.ranking.auto.space import SELF_SIMILARITY, Space
+from morelike.ranking.auto.space import Space
 from morelike.ranking.auto.wording import phrases, summaries
 from morelike.search.embedded import EmbeddedPool
+from morelike.search.nearest import unit
 from tests.support.topics import texts_about
 
 
@@ -93,6 +95,18 @@ def test_a_held_out_positive_is_less_sure_than_a_fitted_one():
     assert (fit(20).held_out()[:4] < fitted[:4]).all()
 
 
+@pytest.mark.parametrize("telling", [0, 1])
+def test_the_similarity_that_tells_the_class_apart_gains_weight(telling):
+    vectors = unit(np.random.default_rng(0).normal(size=(2, 200, 10)))
+    similarities = [np.exp(2 * (layer @ layer.T - 1)) for layer in vectors]
+    blend = usual = np.array([1.6, 1.6], np.float32)
+    for _ in range(3):
+        assert blended(similarities, blend) == pytest.approx(np.tensordot(blend, similarities, 1), rel=1e-5)
+        fit = Fit(blended(similarities, blend), vectors[telling, :, 0] > 0.3, np.ones(200, np.float32), 200)
+        blend = improved(blend, usual, similarities, fit)
+    assert blend[telling] > 3 * blend[1 - telling] and blend.sum() == pytest.approx(3.2)
+
+
 def points_of(texts):
     pool = EmbeddedPool(None)
     rows, space = pool.add(texts), Space(pool, seed=0)
@@ -104,7 +118,7 @@ def points_of(texts):
 def test_similarities_are_the_cosines_of_the_terms():
     points = points_of(corpus(others(3, 20))[0])
     cosines = (points.terms @ points.terms.T).toarray()
-    assert points.similarities()[0] == pytest.approx(SELF_SIMILARITY * cosines, abs=1e-4)
+    assert points.similarities()[0] == pytest.approx(cosines, abs=1e-4)
 
 
 def test_names_and_descriptions_become_texts_to_search_with():
@@ -143,12 +157,22 @@ def test_a_class_with_more_words_than_one_query_holds_is_found():
 
 
 @pytest.mark.slow
-def test_near_copies_do_not_fill_a_page():
+@pytest.mark.parametrize("copies", [40, 2_000])
+def test_near_copies_do_not_fill_a_page(copies):
     texts, topics = corpus({"wanted": 60} | others(5), vocabulary=10)
     seeds = [texts[place] for place in np.flatnonzero(topics == "wanted")[:3]]
-    near_copies = [f"{seeds[0]} {number}" for number in range(40)]
-    page = Expansion(near_copies + texts, {"wanted": seeds}, encoder=None).next_page("wanted")
-    assert 1 <= sum(item < len(near_copies) for item in page.items) <= 3
+    near_copies = [f"{seeds[0]} {number}" for number in range(copies)]
+    run = Expansion(near_copies + texts, {"wanted": seeds}, encoder=None)
+    shown = np.array(ask(run, "wanted", np.r_[np.ones(copies, bool), topics == "wanted"], 3))
+    assert 1 <= (shown < copies).reshape(3, 10).sum(axis=1).max() <= 3
+
+
+@pytest.mark.slow
+def test_a_pool_of_nothing_but_near_copies_is_ranked_whole():
+    texts = [f"my parcel from last week has still not arrived, order {number}" for number in range(600)]
+    run = Expansion(texts, {"late": ["my parcel has not arrived"]}, encoder=None)
+    assert len(set(run.loop.rank("late", 600))) == 600
+    assert len(ask(run, "late", np.ones(600, bool), 60)) == 600
 
 
 @pytest.mark.slow
@@ -187,12 +211,12 @@ def test_the_same_seed_gives_the_same_pages():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("dimensions", [0, 8])
-def test_similarities_kept_from_the_last_turn_equal_fresh_ones(dimensions):
+@pytest.mark.parametrize("layers", [0, 2])
+def test_similarities_kept_from_the_last_turn_equal_fresh_ones(layers):
     points = points_of(corpus(others(3, 20))[0])
-    vectors = np.random.default_rng(0).normal(size=(60, dimensions)).astype(np.float32) / 3
+    vectors = np.random.default_rng(0).normal(size=(layers, 60, 8)).astype(np.float32) / 3
     waiting = vectors * (points.rows != 20)[:, None]
-    pairs, later = Pairs(), replace(points, vectors=vectors)[np.arange(59, 4, -1)]
-    pairs.of(replace(points, vectors=waiting)[:55], epoch=1)
+    pairs, later = Pairs(), replace(points, layers=tuple(vectors))[np.arange(59, 4, -1)]
+    pairs.of(replace(points, layers=tuple(waiting))[:55], epoch=1)
     for kept, fresh in zip(pairs.of(later, epoch=1), later.similarities(), strict=True):
         assert kept == pytest.approx(fresh, rel=1e-4, abs=1e-4)

@@ -77,10 +77,10 @@ def test_a_partitioned_search_finds_the_nearest_vectors(monkeypatch):
     monkeypatch.setattr(nearest, "ROWS_READ", 500)
     rng = np.random.default_rng(0)
     vectors = nearest.unit(rng.normal(size=(50, 32))[rng.integers(50, size=6_000)] + rng.normal(size=(6_000, 32)) / 2)
-    index, rows = nearest.VectorIndex(32), np.arange(6_000)
-    index.put(rows[:5_000], nearest.quantize(vectors[:5_000]))
+    index, rows = nearest.VectorIndex((1, 32)), np.arange(6_000)
+    index.put(rows[:5_000], nearest.quantize(vectors[:5_000, None]))
     index.partition()
-    index.put(rows[5_000:], nearest.quantize(vectors[5_000:]))
+    index.put(rows[5_000:], nearest.quantize(vectors[5_000:, None]))
 
     found = index.nearest(vectors[:2], 40, lambda rows: rows % 2 == 1).rows
     exact = rows[1::2][np.argsort(-(vectors[:2] @ vectors[1::2].T).max(axis=0))[:40]]

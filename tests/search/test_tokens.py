@@ -61,5 +61,5 @@ def test_terms_are_words_symbols_and_pairs_of_unspaced_characters():
 def test_ngrams_stay_within_their_text():
     tokens = Tokens(["ab cd", "", "天気だ"])
     assert Counter(tokens.word_ngrams().owners.tolist()) == {0: 2 + 1, 2: 3 + 2}
-    # " ab", "ab " and " ab " for each word; three, two and one for the unspaced run.
-    assert Counter(tokens.character_ngrams().owners.tolist()) == {0: 3 + 3, 2: 3 + 2 + 1}
+    # " ab", "ab " and " ab " for each word; three, four and three for the padded unspaced run.
+    assert Counter(tokens.character_ngrams().owners.tolist()) == {0: 3 + 3, 2: 3 + 4 + 3}

@@ -13,7 +13,7 @@ import platformdirs
 
 log = logging.getLogger(__name__)
 
-FORMAT = 1
+FORMAT = 2
 _KEYS_A_QUERY = 900
 
 

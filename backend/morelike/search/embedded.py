@@ -13,7 +13,7 @@ from morelike.search.encoders import LANGUAGE_SAMPLE, STEP_CHARACTERS, Encoder, 
 from morelike.search.features import IDF_SAMPLE_TEXTS, Vectorizer
 from morelike.search.lexical import LexicalIndex
 from morelike.search.nearest import VectorIndex
-from morelike.search.pool import Features, Hits, Mask, Matrix, Rows, RowsLike, Vectors, as_rows
+from morelike.search.pool import Features, Hits, Layers, Mask, Matrix, Rows, RowsLike, Vectors, as_rows
 from morelike.search.tokens import BLANK_KEY, Tokens, batches
 
 log = logging.getLogger(__name__)
@@ -107,16 +107,10 @@ class EmbeddedPool:
         return vectorizer.transform(self.fetch(rows))
 
     def vectors(self, rows: RowsLike) -> Vectors:
-        """Once the encoder is loaded, a text from outside the pool, such as a description, is embedded on the spot."""
-        rows = as_rows(rows)
-        with self._lock:
-            encoder, vectors = self._encoder, self._vectors
-        missing = np.unique(rows[~vectors.has(rows)])
-        self._hasten(missing, CANDIDATE)
-        outsiders = missing[~self._askable[missing]]
-        if encoder and len(outsiders):
-            vectors.put(outsiders, encoder.codes(self.fetch(outsiders)))
-        return vectors.get(rows)
+        return self._vectors_with(as_rows(rows)).get(as_rows(rows))
+
+    def layers(self, rows: RowsLike) -> Layers:
+        return self._vectors_with(as_rows(rows)).layers(as_rows(rows))
 
     def nearest(self, vectors: Matrix, n: int, exclude: RowsLike = ()) -> Hits:
         return self._vectors.nearest(vectors, n, self._allowing(exclude))
@@ -145,6 +139,17 @@ class EmbeddedPool:
                     progress(*self.embedded)
                 if stop and stop.is_set():
                     return
+
+    def _vectors_with(self, rows: Rows) -> VectorIndex:
+        """Once the encoder is loaded, a text from outside the pool, such as a description, is embedded on the spot."""
+        with self._lock:
+            encoder, vectors = self._encoder, self._vectors
+        missing = np.unique(rows[~vectors.has(rows)])
+        self._hasten(missing, CANDIDATE)
+        outsiders = missing[~self._askable[missing]]
+        if encoder and len(outsiders):
+            vectors.put(outsiders, encoder.codes(self.fetch(outsiders)))
+        return vectors
 
     def _embedding_steps(self, encoder: Encoder) -> Iterator[None]:
         vectors = self._vectors
@@ -184,7 +189,7 @@ class EmbeddedPool:
             encoder = Encoder(name, self._cache_dir)
             log.info("Embedding with %s", name)
             with self._lock:
-                self._encoder, self._vectors = encoder, VectorIndex(encoder.dimensions)
+                self._encoder, self._vectors = encoder, VectorIndex(encoder.shape)
                 self.version += 1
         self._encoder_size = size
         return self._encoder

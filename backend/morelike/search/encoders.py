@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -25,10 +26,11 @@ Progress: TypeAlias = Callable[[int, int], None]
 ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
-# Wastes a tenth to a half fewer answers, at five times the embedding time: minutes of one core at the upper limit.
-# A pool below the lower limit has too few answers to save for a download of 420 MB.
+# Wastes a tenth to a half fewer answers, at five times the embedding time: some five minutes of two cores at the upper
+# limit. A pool below the lower limit has too few answers to save for a download of 420 MB. Texts of many chunks
+# gain nothing, since their words speak for them.
 LARGE_ENGLISH_ENCODER = "sentence-transformers/all-mpnet-base-v2"
-LARGE_ENCODER_MIN_TEXTS, LARGE_ENCODER_MAX_CHARACTERS = 1_000, 1_000_000
+LARGE_ENCODER_MIN_TEXTS, LARGE_ENCODER_MAX_CHARACTERS, LARGE_ENCODER_MAX_LENGTH = 1_000, 4_000_000, 1_000
 
 LANGUAGE_SAMPLE = 1_000
 # Longer texts are embedded in chunks of this many tokens, or of the model's own limit if that is lower.
@@ -49,9 +51,9 @@ def choose_encoder(encoder: str, texts: Sequence[str], *, pool_size: int = 0) ->
     sample = [texts[pick] for pick in picks.tolist()]
     if not is_english(sample):
         return MULTILINGUAL_ENCODER
-    characters = pool_size * sum(map(len, sample)) / max(1, len(sample))
-    repays = pool_size >= LARGE_ENCODER_MIN_TEXTS and characters <= LARGE_ENCODER_MAX_CHARACTERS
-    return LARGE_ENGLISH_ENCODER if repays else ENGLISH_ENCODER
+    length = sum(map(len, sample)) / max(1, len(sample))
+    affordable = length <= LARGE_ENCODER_MAX_LENGTH and length * pool_size <= LARGE_ENCODER_MAX_CHARACTERS
+    return LARGE_ENGLISH_ENCODER if affordable and pool_size >= LARGE_ENCODER_MIN_TEXTS else ENGLISH_ENCODER
 
 
 def embed_texts(
@@ -74,15 +76,16 @@ class Encoder:
             self._opening, self._closing = _special_tokens(self._tokenizer)
             limit = _token_limit(files)
             self._chunk_tokens = limit - len(self._opening) - len(self._closing)
-            self.dimensions: int = self._run(np.array([self._tokenizer.encode("a").ids])).shape[1]
+            # The number of layers, and of dimensions in each.
+            self.shape: tuple[int, ...] = self._run(np.array([self._tokenizer.encode("a").ids])).shape[1:]
             self._cache = EmbeddingCache(cache_folder(cache_dir), f"{files.fingerprint()}-{limit}")
 
     def embed(self, texts: Sequence[str], progress: Progress | None = None) -> Matrix:
         """One unit vector a text."""
-        return unit(self.codes(texts, progress))
+        return unit(self.codes(texts, progress)[:, 0])
 
     def codes(self, texts: Sequence[str], progress: Progress | None = None) -> Codes:
-        """One quantized vector a text."""
+        """For each text, a quantized vector from each layer."""
         codes, cached = self.cached(texts)
         missing = np.flatnonzero(~cached)
         done = 0
@@ -98,9 +101,9 @@ class Encoder:
     def cached(self, texts: Sequence[str]) -> tuple[Codes, np.ndarray]:
         """The quantized vectors that the cache has, and a mask of the texts that have one."""
         stored = self._cache.get(texts)
-        absent = bytes(self.dimensions)
+        absent = bytes(math.prod(self.shape))
         codes = np.frombuffer(bytearray().join(vector or absent for vector in stored), np.int8)
-        return codes.reshape(len(texts), self.dimensions), np.array([vector is not None for vector in stored], bool)
+        return codes.reshape(len(texts), *self.shape), np.array([vector is not None for vector in stored], bool)
 
     def _compute(self, texts: Sequence[str]) -> Matrix:
         """For each text, the sum of its chunks' unit vectors. Chunks of one length run together, with no padding."""
@@ -112,7 +115,7 @@ class Encoder:
                 body = ids[len(ids) * number // count : len(ids) * (number + 1) // count]
                 chunk = [*self._opening, *body, *self._closing] or [0]
                 chunks_by_length[len(chunk)].append((owner, chunk))
-        vectors = np.zeros((len(texts), self.dimensions), np.float32)
+        vectors = np.zeros((len(texts), *self.shape), np.float32)
         for length, chunks in chunks_by_length.items():
             size = max(1, _BATCH_TOKENS // length)
             for start in range(0, len(chunks), size):

@@ -18,10 +18,12 @@ ATTENTION_PARTS = {
 RUNTIME_OPS = "com.microsoft"
 # Seven bits a weight: with eight, the 16-bit sums of processors without VNNI overflow.
 LARGEST_WEIGHT = 63
+# The last layer keeps little but the topic. This far in, a text's wording and kind of question still show.
+MIDDLE_DEPTH = 2 / 3
 
 
 class Transformer:
-    """Turns token ids, shaped (texts, tokens) and unpadded, into one vector a token."""
+    """Turns token ids, shaped (texts, tokens) and unpadded, into the token vectors of the last and a middle layer."""
 
     def __init__(self, folder: Path, threads: int = 0) -> None:
         self._config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
@@ -42,10 +44,10 @@ class Transformer:
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._session = InferenceSession(_Graph(self._config, weights).build(), options, ["CPUExecutionProvider"])
 
-    def __call__(self, token_ids: NDArray[np.int64]) -> NDArray[np.float32]:
+    def __call__(self, token_ids: NDArray[np.int64]) -> list[NDArray[np.float32]]:
         length = token_ids.shape[1]
         inputs = {"embedded": self._words[token_ids] + self._positions[:length], "bias": self._attention_bias(length)}
-        return self._session.run(None, inputs)[0]
+        return self._session.run(None, inputs)
 
     def _attention_bias(self, length: int) -> NDArray[np.float32]:
         if not self._is_mpnet:
@@ -73,12 +75,14 @@ class _Graph:
             domain="",
             epsilon=self._config["layer_norm_eps"],
         )
-        for layer in range(self._config["num_hidden_layers"]):
-            hidden = self._layer(hidden, f"encoder.layer.{layer}")
-        *inputs, output = (
-            helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in ("embedded", "bias", hidden)
+        states, depth = [hidden], self._config["num_hidden_layers"]
+        for layer in range(depth):
+            states.append(self._layer(states[-1], f"encoder.layer.{layer}"))
+        inputs, outputs = (
+            [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in names]
+            for names in (["embedded", "bias"], [states[-1], states[int(MIDDLE_DEPTH * depth)]])
         )
-        graph = helper.make_graph(self._nodes, "encoder", inputs, [output], self._constants)
+        graph = helper.make_graph(self._nodes, "encoder", inputs, outputs, self._constants)
         operators = [helper.make_opsetid("", 17), helper.make_opsetid(RUNTIME_OPS, 1)]
         return helper.make_model(graph, opset_imports=operators, ir_version=8).SerializeToString()
 

@@ -56,6 +56,16 @@ class ModelFiles:
         kinds = {module["type"].rpartition(".")[2] for module in self.settings("modules.json")}
         return not kinds <= {"Transformer", "Pooling", "Normalize"}
 
+    def is_plain_bert(self) -> bool:
+        """Whether it is a BERT or MPNet with no changes of its own, which `graph` can run."""
+        config = self.settings("config.json")
+        return (
+            config.get("model_type") in ("bert", "mpnet")
+            and config.get("hidden_act", "gelu").startswith("gelu")
+            and config.get("position_embedding_type", "absolute") == "absolute"
+            and "auto_map" not in config
+        )
+
     def pooling(self) -> str:
         """How token vectors become one. Where a model does not say, it is the mean, as in sentence-transformers."""
         settings = self.settings("1_Pooling/config.json")
@@ -94,7 +104,12 @@ def find_model(name: str) -> ModelFiles:
 
 
 def _usable_weights(folder: Path) -> tuple[str, ...]:
-    return _TORCH_WEIGHT_FILES if ModelFiles(folder, folder).has_extra_layers() else WEIGHT_FILES
+    model = ModelFiles(folder, folder)
+    if model.has_extra_layers():
+        return _TORCH_WEIGHT_FILES
+    # An export has no middle layer to read, so the checkpoint comes first wherever our own graph can run it.
+    is_sentence_model = bool(model.settings("modules.json")) and model.pooling() in ("mean", "cls")
+    return ("model.safetensors", *WEIGHT_FILES) if is_sentence_model and model.is_plain_bert() else WEIGHT_FILES
 
 
 def _in_folder(folder: Path) -> ModelFiles | None:

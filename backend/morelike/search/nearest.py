@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from morelike.search.arrays import with_room
-from morelike.search.pool import Hits, Mask, Matrix, Rows, Vectors, best_hits, no_hits
+from morelike.search.pool import Hits, Layers, Mask, Matrix, Rows, Vectors, best_hits, no_hits
 
 Codes: TypeAlias = NDArray[np.int8]
 
@@ -23,13 +23,13 @@ _BLOCK = 512
 def unit(vectors: NDArray[np.number]) -> Matrix:
     """A copy with each line scaled to length one; zero lines stay zero."""
     matrix = vectors.astype(np.float32)
-    matrix /= np.maximum(np.sqrt(np.einsum("ij,ij->i", matrix, matrix)), 1e-12)[:, None]
+    matrix /= np.maximum(np.sqrt(np.einsum("...j,...j->...", matrix, matrix)), 1e-12)[..., None]
     return matrix
 
 
 def quantize(vectors: Matrix) -> Codes:
     """The vectors' directions in a byte a dimension, which moves a cosine by under 0.001."""
-    return np.rint(vectors * (127 / np.abs(vectors).max(axis=1, keepdims=True, initial=1e-12))).astype(np.int8)
+    return np.rint(vectors * (127 / np.abs(vectors).max(axis=-1, keepdims=True, initial=1e-12))).astype(np.int8)
 
 
 @dataclass
@@ -47,10 +47,13 @@ class _Cells:
 
 
 class VectorIndex:
-    """Holds the vectors of one encoder. Any thread may read while others write."""
+    """Holds one encoder's vectors, of `shape` (layers, dimensions) a row, and searches the first layer.
 
-    def __init__(self, dimensions: int = 0) -> None:
-        self._codes: Codes = np.zeros((0, dimensions), np.int8)
+    Any thread may read while others write.
+    """
+
+    def __init__(self, shape: tuple[int, ...] = (1, 0)) -> None:
+        self._codes: Codes = np.zeros((0, *shape), np.int8)
         self._scales: Matrix = np.zeros(0, np.float32)  # what brings each row's codes to length one
         self._ready: Mask = np.zeros(0, bool)
         self._cells: _Cells | None = None
@@ -69,10 +72,10 @@ class VectorIndex:
             new = ~self._ready[rows]
             rows, codes = rows[new], codes[new]
             self._codes[rows] = codes
-            self._scales[rows] = 1 / np.maximum(np.linalg.norm(codes.astype(np.float32), axis=1), 1)
+            self._scales[rows] = 1 / np.maximum(np.linalg.norm(codes[:, 0].astype(np.float32), axis=1), 1)
             self._ready[rows] = True
             if self._cells:
-                self._cells.add(rows, codes)
+                self._cells.add(rows, codes[:, 0])
 
     def has(self, rows: Rows) -> Mask:
         ready = self._ready
@@ -80,9 +83,16 @@ class VectorIndex:
 
     def get(self, rows: Rows) -> Vectors:
         ready = self.has(rows)
-        codes = np.zeros((len(rows), self._codes.shape[1]), np.int8)
-        codes[ready] = self._codes[rows[ready]]
-        return Vectors(unit(codes), ready)
+        return Vectors(self._layer(0, rows, ready), ready)
+
+    def layers(self, rows: Rows) -> Layers:
+        ready, (count, dimensions) = self.has(rows), self._codes.shape[1:]
+        return Layers([self._layer(layer, rows, ready) for layer in range(count) if dimensions], ready)
+
+    def _layer(self, layer: int, rows: Rows, ready: Mask) -> Matrix:
+        codes = np.zeros((len(rows), self._codes.shape[2]), np.int8)
+        codes[ready] = self._codes[rows[ready], layer]
+        return unit(codes)
 
     def partition(self) -> None:
         """Clusters the vectors anew if they have doubled in number. Slow, but readers and writers go on meanwhile."""
@@ -91,13 +101,13 @@ class VectorIndex:
             return
         rng = np.random.default_rng(0)
         count = int(2 * np.sqrt(len(rows)))
-        centres = _kmeans(unit(self._codes[rng.choice(rows, min(len(rows), 30 * count), replace=False)]), count)
+        centres = _kmeans(unit(self._codes[rng.choice(rows, min(len(rows), 30 * count), replace=False), 0]), count)
         cells = _Cells(centres, [rows[:0]] * count, len(rows))
         for block in np.array_split(rows, len(rows) // 50_000 + 1):
-            cells.add(block, self._codes[block])
+            cells.add(block, self._codes[block, 0])
         with self._writing:
             late = np.setdiff1d(np.flatnonzero(self._ready), rows, assume_unique=True)
-            cells.add(late, self._codes[late])
+            cells.add(late, self._codes[late, 0])
             self._cells = cells
 
     def nearest(self, vectors: Matrix, n: int, allowed: Callable[[Rows], Mask]) -> Hits:
@@ -109,7 +119,7 @@ class VectorIndex:
         scores = np.empty(len(rows), np.float32)
         for start in range(0, len(rows), _BLOCK):
             block = slice(start, start + _BLOCK)
-            scores[block] = (queries @ self._codes[rows[block]].astype(np.float32).T).max(axis=0)
+            scores[block] = (queries @ self._codes[rows[block], 0].astype(np.float32).T).max(axis=0)
         return best_hits(rows, scores * self._scales[rows], n)
 
     def _candidates(self, queries: Matrix, wanted: int, allowed: Callable[[Rows], Mask]) -> Rows:

@@ -34,6 +34,13 @@ class Vectors(NamedTuple):
     ready: Mask
 
 
+class Layers(NamedTuple):
+    """Like `Vectors`, with a matrix for each layer that the encoder gives: the last, and perhaps a middle one."""
+
+    matrices: list[Matrix]
+    ready: Mask
+
+
 class Features(NamedTuple):
     """TF-IDF of word and of character n-grams, one unit line a row."""
 
@@ -71,6 +78,9 @@ class Pool(Protocol):
 
     def vectors(self, rows: RowsLike) -> Vectors:
         """The rows' sentence vectors, as far as they are ready."""
+
+    def layers(self, rows: RowsLike) -> Layers:
+        """The same, and the rows' vectors from within the encoder."""
 
     def nearest(self, vectors: Matrix, n: int, exclude: RowsLike = ()) -> Hits:
         """Up to `n` askable rows by their best cosine to any of the vectors. Approximate in a large pool."""

@@ -11,7 +11,8 @@ from morelike.errors import MissingExtraError
 from morelike.search.model_files import ModelFiles
 from morelike.search.pool import Matrix
 
-# From token ids (texts x tokens, with no padding) to one vector a text.
+# From token ids (texts x tokens, with no padding) to vectors (texts x layers x dimensions). The sentence vector
+# comes first. Only our own graph also gives that of a middle layer.
 Runtime: TypeAlias = Callable[[NDArray[np.int64]], Matrix]
 
 _POOLINGS: dict[str, Callable[[Matrix], Matrix]] = {
@@ -24,7 +25,7 @@ _POOLINGS: dict[str, Callable[[Matrix], Matrix]] = {
 
 def open_runtime(files: ModelFiles) -> Runtime:
     # ONNX is slow to import, and lexical search must not wait for it.
-    from morelike.search.graph import ATTENTION_PARTS, Transformer
+    from morelike.search.graph import Transformer
 
     pool = _POOLINGS.get(files.pooling())
     if pool is None or files.has_extra_layers():
@@ -33,9 +34,14 @@ def open_runtime(files: ModelFiles) -> Runtime:
     threads = int(setting) if setting.isdigit() else 0
     if files.weights.suffix == ".onnx":
         return _onnx_runtime(files, pool, threads)
-    if files.weights.suffix == ".safetensors" and files.settings("config.json").get("model_type") in ATTENTION_PARTS:
+    if files.weights.suffix == ".safetensors" and files.is_plain_bert():
         transformer = Transformer(files.folder, threads)
-        return lambda ids: pool(transformer(ids))
+
+        def run(ids: NDArray[np.int64]) -> Matrix:
+            last, middle = transformer(ids)
+            return np.stack([pool(last), middle.mean(axis=1)], axis=1)
+
+        return run
     return _torch_runtime(files)
 
 
@@ -59,7 +65,7 @@ def _onnx_runtime(files: ModelFiles, pool: Callable[[Matrix], Matrix], threads: 
             "position_ids": np.indices(ids.shape)[1],
         }
         [vectors] = session.run([output], {wanted.name: inputs[wanted.name] for wanted in session.get_inputs()})
-        return pool(vectors) if vectors.ndim == 3 else vectors
+        return (pool(vectors) if vectors.ndim == 3 else vectors)[:, None]
 
     return run
 
@@ -77,6 +83,6 @@ def _torch_runtime(files: ModelFiles) -> Runtime:
         tokens = torch.from_numpy(ids).to(model.device)
         with torch.inference_mode():
             outputs = model({"input_ids": tokens, "attention_mask": torch.ones_like(tokens)})
-        return outputs["sentence_embedding"].float().cpu().numpy()
+        return outputs["sentence_embedding"].float().cpu().numpy()[:, None]
 
     return run

@@ -116,7 +116,7 @@ class Tokens:
         return self._with_pairs(starts, np.diff(self._owners[starts]) == 0)
 
     def character_ngrams(self) -> Terms:
-        """3- to 5-grams within words padded by a space, and 1- to 3-grams within runs of unspaced characters."""
+        """3- to 5-grams within words, and 1- to 3-grams within runs of unspaced characters, each padded by a space."""
         unspaced = self._kinds == _UNSPACED
         first = self._after_gap | (unspaced != _previous(unspaced))
         run_of_code = np.cumsum(first) - 1
@@ -132,10 +132,9 @@ class Tokens:
             last = slice(size - 1, None)
             head = slice(0, len(codes[last]))
             hashes = _mix(hashes[head] + codes[last])
-            wanted = spaced[head] & (size >= 3)
-            if size <= 3:
-                wanted |= ~(spaced[head] | padding[head] | padding[last])
-            wanted &= runs[head] == runs[last]
+            wanted = np.where(spaced[head], size >= 3, size <= 3) & (runs[head] == runs[last])
+            if size == 1:
+                wanted &= ~padding
             found.append(Terms(hashes[wanted], owners[head][wanted]))
         return Terms(np.concatenate([part.hashes for part in found]), np.concatenate([part.owners for part in found]))
 

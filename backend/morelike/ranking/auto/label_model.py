@@ -17,15 +17,19 @@ _BLOCK = 2_000
 
 @dataclass(frozen=True)
 class LabelModel:
-    """The examples' rows, and the vote of each."""
+    """The examples' rows, the vote of each, and the blend of similarities that carries the votes."""
 
     rows: Rows
     votes: Matrix
+    blend: Matrix
 
     def log_odds(self, space: Space, points: Points) -> Matrix:
         examples = space.points(self.rows)
         blocks = [points[start : start + _BLOCK] for start in range(0, max(len(points.rows), 1), _BLOCK)]
-        return np.concatenate([block.weighted_similarity(examples, self.votes) for block in blocks]) + self.intercept
+        return (
+            np.concatenate([block.weighted_similarity(examples, self.votes, self.blend) for block in blocks])
+            + self.intercept
+        )
 
     @property
     def intercept(self) -> float:
@@ -53,6 +57,11 @@ class Fit:
         """Each core example's log odds had it been left out of the last Newton step (Cawley and Talbot, 2008)."""
         inverse, _ = lapack.strtri(np.tril(self._factor[: self._core, : self._core]), lower=True)
         return self._targets[: self._core] - self.votes / np.einsum("ij,ij->j", inverse, inverse)
+
+    def chance_votes(self, draws: int) -> Matrix:
+        """Columns of votes, as answers drawn from the model's own prior would give them."""
+        noise = np.random.default_rng(0).standard_normal((len(self._factor), draws), np.float32)
+        return solve_triangular(self._factor, noise, lower=True, trans="T", check_finite=False)
 
     def _step(self, log_odds: Matrix) -> None:
         size, belief = len(log_odds), expit(log_odds)

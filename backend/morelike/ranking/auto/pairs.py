@@ -12,15 +12,15 @@ class Pairs:
     """Remembers only the last matrices, since a team stays on one class for many pages."""
 
     def __init__(self) -> None:
-        self._last: tuple[int, Points, tuple[Matrix, Matrix]] | None = None
+        self._last: tuple[int, Points, list[Matrix]] | None = None
 
-    def of(self, points: Points, epoch: int) -> tuple[Matrix, Matrix]:
+    def of(self, points: Points, epoch: int) -> list[Matrix]:
         """What `points.similarities()` gives. The caller must leave the matrices unchanged."""
         matrices = self._updated(points, epoch) or points.similarities()
         self._last = epoch, points, matrices
         return matrices
 
-    def _updated(self, points: Points, epoch: int) -> tuple[Matrix, Matrix] | None:
+    def _updated(self, points: Points, epoch: int) -> list[Matrix] | None:
         if self._last is None or self._last[0] != epoch:
             return None
         _, known, matrices = self._last
@@ -30,8 +30,8 @@ class Pairs:
         new = np.flatnonzero((known.rows[lines] != points.rows) | vector_arrived)
         if len(new) > MOST_NEW * len(lines):
             return None
-        whole, lexical = (matrix[lines].take(lines, axis=1) for matrix in matrices)
+        matrices = [matrix[lines].take(lines, axis=1) for matrix in matrices]
         if len(new):
-            for matrix, columns in zip((whole, lexical), points.similarities(new), strict=True):
+            for matrix, columns in zip(matrices, points.similarities(new), strict=True):
                 matrix[:, new], matrix[new] = columns, columns.T
-        return whole, lexical
+        return matrices

@@ -35,6 +35,8 @@ class Probes:
             found = self._pool.like([phrase], _RETRIEVED).rows
             if query.vectors.any():
                 found = np.union1d(found, self._pool.nearest(query.vectors, _RETRIEVED).rows)
-            similarity = self._space.points(found).weighted_similarity(query, np.ones(1, np.float32))
+            similarity = self._space.points(found).weighted_similarity(
+                query, np.ones(1, np.float32), self._space.usual_blend
+            )
             self._matches[phrase] = found[np.argsort(-similarity, kind="stable")[:PROBES_A_PHRASE]]
         return self._matches[phrase]

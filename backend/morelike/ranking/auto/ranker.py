@@ -6,14 +6,16 @@ from morelike.ranking.auto.claims import Claims
 from morelike.ranking.auto.pairs import Pairs
 from morelike.ranking.auto.probes import Probes
 from morelike.ranking.auto.second_stage import second_stage
+from morelike.ranking.auto.signals import signals_of
 from morelike.ranking.auto.space import Space
-from morelike.ranking.auto.spread import spread_out
+from morelike.ranking.auto.spread import crowd_behind, spread_out
 from morelike.ranking.auto.study import Neighbourhood, Study
 from morelike.ranking.evidence import Evidence
 from morelike.ranking.threads import one_thread
 from morelike.search.pool import Matrix, Pool, Rows, as_rows
 
 SHORTLIST = 100
+MOST_CROWDS = 3  # of near-copies, set aside for one page
 # After a restart no class has a model. The nearest few rivals get one at once, the others when their turn comes.
 RIVALS_TO_SURVEY = 2
 
@@ -30,17 +32,17 @@ class AutoRanker:
     @one_thread()
     def rank(self, label: str, evidence: Evidence, exclude: Rows, n: int) -> list[int]:
         study = self._study(label, evidence)
-        hood = study.survey(exclude, n)
-        if not len(study.candidates):
+        ranking, aside = self._ranking(study, evidence, exclude, n), exclude
+        if not ranking:
             return []
-        summaries, rival = self._space.points(study.summaries), self._rival_belief(hood, evidence)
-        scores = second_stage(
-            hood, SHORTLIST + n, summaries, rival, hit_rate=study.hit_rate, exclusive=evidence.exclusive
-        )
-        ranking = spread_out(hood, scores, n)
+        for _ in range(MOST_CROWDS):
+            if not len(crowd := crowd_behind(ranking, self._pool, self._space, aside)):
+                break
+            aside = np.concatenate([aside, crowd])
+            ranking = self._ranking(study, evidence, aside, n)
         for turn, probe in enumerate(self._probes.due(study, exclude)):
             ranking.insert(3 * turn + 2, probe)
-        return list(dict.fromkeys(ranking + study.candidates[:n].tolist()))[:n]
+        return list(dict.fromkeys(ranking + study.candidates[:n].tolist() + aside[len(exclude) :][:n].tolist()))[:n]
 
     @one_thread()
     def probabilities(self, label: str, evidence: Evidence, rows: Rows) -> Matrix:
@@ -59,6 +61,17 @@ class AutoRanker:
     def held_out(self, label: str, evidence: Evidence) -> tuple[Rows, Matrix]:
         """The class's positives, then its rejected rows, and the probability of each were its answer unknown."""
         return self._study(label, evidence).held_out()
+
+    def _ranking(self, study: Study, evidence: Evidence, exclude: Rows, n: int) -> list[int]:
+        hood = study.survey(exclude, n)
+        if not len(study.candidates):
+            return []
+        signals = signals_of(hood, self._space.points(study.summaries)) | {"rival": self._rival_belief(hood, evidence)}
+        has_vectors, exclusive = bool(hood.points.layers), evidence.exclusive
+        scores = second_stage(
+            signals, SHORTLIST + n, hit_rate=study.hit_rate, has_vectors=has_vectors, exclusive=exclusive
+        )
+        return spread_out(hood, scores, n)
 
     def _study(self, label: str, evidence: Evidence) -> Study:
         self._space.refresh()

@@ -11,12 +11,13 @@ from morelike.search.features import COLUMNS
 from morelike.search.nearest import unit
 from morelike.search.pool import Matrix, Pool, Rows, as_rows
 
-# Similarity is the sum of three weights times: the TF-IDF cosine of words, that of characters, and
-# exp(SHARPNESS x (cosine - 1)) of the sentence vectors. Without vectors, the lexical part takes their weight too.
+# Similarity is a blend of the TF-IDF cosine of words and characters, and exp(SHARPNESS x (cosine - 1)) of the vectors
+# from each layer of the encoder. The weights add up to SELF_SIMILARITY, and a class starts from the usual ones.
 SELF_SIMILARITY, SHARPNESS = 3.2, 2.0
 # The weights move from the first values to the second with the pool's median length in characters. A long text has
 # words enough to speak for it, while the mean of its chunks' vectors is blurred.
 LENGTHS, WORD_WEIGHTS, CHARACTER_WEIGHTS = (200, 1_000), (0.85, 2.1), (0.6, 0.5)
+LAYER_WEIGHTS = 4, 1  # how the last and the middle layer share the rest
 
 BACKGROUND_SIZE = 600
 # Vectors are used once this share of the background has one; sooner, having one would itself look like evidence.
@@ -28,40 +29,35 @@ CACHED_COLUMNS = 1 << 19
 
 @dataclass(frozen=True)
 class Points:
-    """One line a row. `terms` has unit lines; `vectors` has centred unit lines, or no columns when not in use."""
+    """One line a row. `terms` has unit lines. `layers` holds centred unit vectors, once they are in use."""
 
     rows: Rows
     terms: csr_array
-    vectors: Matrix
-    lexical_weight: float
+    layers: tuple[Matrix, ...]
 
     def __getitem__(self, lines: slice | NDArray[np.intp]) -> "Points":
-        return Points(self.rows[lines], self.terms[lines], self.vectors[lines], self.lexical_weight)
+        return Points(self.rows[lines], self.terms[lines], tuple(layer[lines] for layer in self.layers))
 
-    def similarities(self, lines: NDArray[np.intp] | None = None) -> tuple[Matrix, Matrix]:
-        """Of each point to all, or to those on `lines`: the whole similarity, and the lexical cosine alone."""
-        lexical = _cosines(self.terms) if lines is None else _cosines_to(self.terms, lines)
-        if not self.vectors.shape[1]:
-            return lexical * np.float32(SELF_SIMILARITY), lexical
-        whole = _closeness(self.vectors, self.vectors if lines is None else self.vectors[lines])
-        whole *= SELF_SIMILARITY / self.lexical_weight - 1
-        whole += lexical
-        whole *= self.lexical_weight
-        return whole, lexical
+    @property
+    def vectors(self) -> Matrix:
+        """The sentence vectors, or no columns."""
+        return self.layers[0] if self.layers else np.zeros((len(self.rows), 0), np.float32)
 
-    def overlaps(self) -> Matrix:
-        """Between all pairs: the share of terms in common, however rare. A rare number does not hide a near-copy."""
+    def similarities(self, lines: NDArray[np.intp] | None = None) -> list[Matrix]:
+        """Of each point to all, or to those on `lines`: a matrix for the terms, and one for each layer."""
+        semantic = (_closeness(layer, layer if lines is None else layer[lines]) for layer in self.layers)
+        return [_cosines(self.terms, lines), *semantic]
+
+    def overlaps(self, lines: NDArray[np.intp] | None = None) -> Matrix:
+        """Like the lexical similarity, but by the share of terms in common. A rare number does not hide a near-copy."""
         counts = np.diff(self.terms.indptr)
         values = np.repeat(1 / np.sqrt(np.maximum(counts, 1), dtype=np.float32), counts)
-        return _cosines(csr_array((values, self.terms.indices, self.terms.indptr), self.terms.shape))
+        return _cosines(csr_array((values, self.terms.indices, self.terms.indptr), self.terms.shape), lines)
 
-    def weighted_similarity(self, others: "Points", weights: Matrix) -> Matrix:
+    def weighted_similarity(self, others: "Points", weights: Matrix, blend: Matrix) -> Matrix:
         """For each point, the weighted sum of its similarities to the others, without their lexical matrix."""
-        lexical = self.terms @ (others.terms.T @ weights)
-        if not self.vectors.shape[1]:
-            return SELF_SIMILARITY * lexical
-        semantic = _closeness(self.vectors, others.vectors) @ weights
-        return self.lexical_weight * lexical + (SELF_SIMILARITY - self.lexical_weight) * semantic
+        semantic = (_closeness(own, other) @ weights for own, other in zip(self.layers, others.layers, strict=True))
+        return blend @ np.stack([self.terms @ (others.terms.T @ weights), *semantic])
 
 
 class Space:
@@ -70,7 +66,7 @@ class Space:
     def __init__(self, pool: Pool, seed: int) -> None:
         self._pool, self._seed = pool, seed
         self.background = as_rows([])
-        self.centre: Matrix | None = None
+        self._centres: list[Matrix] = []
         self.epoch = 0  # changes when points made earlier no longer hold
         self._weights = WORD_WEIGHTS[0], CHARACTER_WEIGHTS[0]
         self._terms = _TermCache(pool, self._weights)
@@ -83,7 +79,7 @@ class Space:
         if self._pool.version != self._pool_version or abs(size - self._pool_size) > 0.2 * self._pool_size:
             self._pool_version, self._pool_size = self._pool.version, size
             self.background = self._pool.sample(BACKGROUND_SIZE, np.random.default_rng(self._seed))
-            self.centre = None
+            self._centres = []
             length = np.median([len(text) for text in self._pool.fetch(self.background)] or [0])
             self._weights = (
                 float(np.interp(length, LENGTHS, WORD_WEIGHTS)),
@@ -93,15 +89,22 @@ class Space:
             self.epoch += 1
         elif self._terms.size > MAX_CACHED_TERMS:
             self._terms = _TermCache(self._pool, self._weights)
-        if self.centre is None and len(self.background):
-            matrix, ready = self._pool.vectors(self.background)
-            if matrix.shape[1] and ready.mean() >= READY_SHARE:
+        if not self._centres and len(self.background):
+            layers, ready = self._pool.layers(self.background)
+            if layers and ready.mean() >= READY_SHARE:
                 # Shrunk, so that a tiny pool's texts are not their own centre.
-                self.centre = matrix.sum(axis=0) / np.float32(ready.sum() + 5)
+                self._centres = [layer.sum(axis=0) / np.float32(ready.sum() + 5) for layer in layers]
                 self.epoch += 1
 
+    @property
+    def usual_blend(self) -> Matrix:
+        """The weight of each kind of similarity, before a class's answers say otherwise."""
+        layers = np.array(LAYER_WEIGHTS[: len(self._centres)])
+        semantic = (SELF_SIMILARITY - sum(self._weights)) * layers / layers.sum()
+        return np.array([SELF_SIMILARITY - semantic.sum(), *semantic], np.float32)
+
     def points(self, rows: Rows) -> Points:
-        return Points(rows, self._terms.of(rows), self._vectors_of(rows), sum(self._weights))
+        return Points(rows, self._terms.of(rows), self._layers_of(rows))
 
     def lexical_scores(self, examples: Points, votes: Matrix) -> tuple[Rows, Matrix]:
         """The rows met so far by any class, and the weighted sum of each one's lexical cosines to the examples.
@@ -112,15 +115,15 @@ class Space:
             self._terms.of(self._pool.sample(SWEPT_ROWS, np.random.default_rng(self._seed), self._terms.rows))
         return self._terms.rows, self._terms.times(examples.terms.T @ votes)
 
-    def _vectors_of(self, rows: Rows) -> Matrix:
-        matrix, ready = self._pool.vectors(rows)
-        if self.centre is None:
-            return matrix[:, :0]
-        if matrix.shape[1] != len(self.centre):  # the encoder has just changed; the next refresh follows it
-            return np.zeros((len(rows), len(self.centre)), np.float32)
-        matrix -= self.centre
-        matrix[~ready] = 0
-        return unit(matrix)
+    def _layers_of(self, rows: Rows) -> tuple[Matrix, ...]:
+        layers, ready = self._pool.layers(rows)
+        if [layer.shape[1] for layer in layers] != [len(centre) for centre in self._centres]:
+            # Vectors are not in use yet, or the encoder has just changed and the next refresh follows it.
+            return tuple(np.zeros((len(rows), len(centre)), np.float32) for centre in self._centres)
+        for layer, centre in zip(layers, self._centres, strict=True):
+            layer -= centre
+            layer[~ready] = 0
+        return tuple(map(unit, layers))
 
 
 class _TermCache:
@@ -194,15 +197,15 @@ def _narrowed(terms: csr_array) -> csr_array:
     return csr_array((terms.data, local_columns(terms), terms.indptr), (terms.shape[0], max(terms.nnz, 1)))
 
 
-def _cosines_to(terms: csr_array, lines: NDArray[np.intp]) -> Matrix:
+def _cosines(terms: csr_array, lines: NDArray[np.intp] | None) -> Matrix:
     terms = _narrowed(terms)
-    return dense_product(terms, terms[lines].T.tocsr())
+    return _all_cosines(terms) if lines is None else dense_product(terms, terms[lines].T.tocsr())
 
 
-def _cosines(terms: csr_array) -> Matrix:
-    """All pairs' cosines. Common terms are multiplied as a dense matrix, several times faster for a class's texts."""
+def _all_cosines(terms: csr_array) -> Matrix:
+    """Common terms are multiplied as a dense matrix, which is several times faster for a class's texts."""
     size = terms.shape[0]
-    by_column = _narrowed(terms).tocsc()
+    by_column = terms.tocsc()
     counts = np.diff(by_column.indptr)
     is_common = counts > max(1, size // 10)
     common = by_column[:, np.flatnonzero(is_common)].toarray()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
+from morelike.ranking.auto.blend import blended, improved
 from morelike.ranking.auto.claims import Claims
 from morelike.ranking.auto.label_model import Fit, LabelModel
 from morelike.ranking.auto.pairs import Pairs
@@ -68,6 +69,7 @@ class Study:
         self.summaries = self.phrases = self._searched_from = as_rows([])
         self._claims_seen = self._turns = 0
         self._epoch = -1
+        self._blend = space.usual_blend
         self._ranking_model: LabelModel | None = None
         self._belief_model: LabelModel | None = None
         self._believed = self._log_odds = _NOTHING
@@ -103,7 +105,8 @@ class Study:
         """Finds at least `n` candidates if the pool has them, and refits the models."""
         if self._ranking_model is None:
             start = _bounded(self.positives, MAX_POSITIVES)
-            self._ranking_model = LabelModel(start, np.full(len(start), 1 / len(start), np.float32))
+            self._blend = self._space.usual_blend
+            self._ranking_model = LabelModel(start, np.full(len(start), 1 / len(start), np.float32), self._blend)
             self._log_odds, self._turns = _NOTHING, -1
             self._survey(exclude, n, 3 * RETRIEVED)
         return self._survey(exclude, n, RETRIEVED)
@@ -124,7 +127,7 @@ class Study:
         probabilities = self.probabilities(rows)
         groups = self._examples(self.candidates[: LEADERS + RUNNERS_UP])
         examples = np.concatenate(groups)
-        fit = _fit(self._space.points(examples).similarities()[0], [len(group) for group in groups])
+        fit = _fit(blended(self._space.points(examples).similarities(), self._blend), [len(group) for group in groups])
         _, answered, fitted = np.intersect1d(rows, examples, return_indices=True)
         probabilities[answered] = expit(fit.held_out()[fitted])
         return rows, probabilities
@@ -135,13 +138,14 @@ class Study:
         examined = candidates[: leaders + RUNNERS_UP]
         groups = self._examples(examined)
         points = self._space.points(np.concatenate([*groups, examined[::-1]]))
-        similarity, lexical = self._pairs.of(points, self._space.epoch)
+        similarities = self._pairs.of(points, self._space.epoch)
+        similarity = blended(similarities, self._blend)
         sizes = [len(group) for group in groups]
 
         fit = _fit(similarity, sizes, max(0, len(examined) - leaders))
 
         def judged_by(votes: Matrix) -> tuple[LabelModel, Matrix]:
-            model = LabelModel(points.rows[: len(votes)], votes)
+            model = LabelModel(points.rows[: len(votes)], votes, self._blend)
             return model, votes @ similarity[: len(votes)] + model.intercept
 
         self._belief_model, believed = judged_by(fit.votes)
@@ -149,7 +153,8 @@ class Study:
         ends = np.cumsum([0, *sizes, len(examined)]).tolist()
         self._believed, self._log_odds = _ByRow(points.rows, expit(believed)), _ByRow(points.rows, log_odds)
         self.candidates = candidates[: max(KEPT_CANDIDATES, n)]
-        return Neighbourhood(points, similarity, lexical, log_odds, believed, *map(slice, ends, ends[1:]))
+        self._blend = improved(self._blend, self._space.usual_blend, similarities, fit)
+        return Neighbourhood(points, similarity, similarities[0], log_odds, believed, *map(slice, ends, ends[1:]))
 
     def _gather(self, exclude: Rows, n: int, breadth: int) -> Rows:
         """Candidates, best first by the last model. Also brings the nearest claimed texts up to date."""
@@ -172,7 +177,7 @@ class Study:
         rows = np.concatenate([found, claimed])
         scores = self._log_odds.of(rows, np.nan)
         if (unscored := np.isnan(scores)).any():
-            similarity = self._space.points(rows[unscored]).weighted_similarity(examples, model.votes)
+            similarity = self._space.points(rows[unscored]).weighted_similarity(examples, model.votes, model.blend)
             scores[unscored] = similarity + model.intercept
         self.claimed = _best(claimed, scores[len(found) :], MAX_CLAIMED)
         return _best(found, scores[: len(found)], len(found))

@@ -15,7 +15,8 @@ from morelike.search.cluster import queries
 from morelike.search.cluster.base import ClusterPool
 from morelike.search.cluster.queries import Json
 from morelike.search.encoders import Progress
-from morelike.search.pool import Rows, RowsLike, Vectors, as_rows
+from morelike.search.nearest import VectorIndex
+from morelike.search.pool import Rows, RowsLike, as_rows
 from morelike.search.servers import SearchError, SearchServer
 
 RECOUNT_SECONDS = 60
@@ -88,15 +89,14 @@ class ExistingIndexPool(ClusterPool):
         rows = rows[: max(SAMPLE_WINDOW, n)]
         return rng.choice(rows, min(n, len(rows)), replace=False)
 
-    def vectors(self, rows: RowsLike) -> Vectors:
-        rows = as_rows(rows)
+    def _vectors_with(self, rows: Rows) -> VectorIndex:
         with self._lock:
             encoder, vectors = self._encoder, self._vectors
         missing = np.unique(rows[~vectors.has(rows)])
         if encoder and len(missing):
             vectors.put(missing, encoder.codes(self.fetch(missing)))
             vectors.partition()
-        return vectors.get(rows)
+        return vectors
 
     @property
     def embedded(self) -> tuple[int, int]:
