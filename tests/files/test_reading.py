@@ -180,7 +180,7 @@ def test_an_ambiguous_file_names_the_flag_that_settles_it(read, content, message
         ("file.json", '[["hi", "a"], ["bye", "b"]]', "does not name its fields"),
         ("file.json", '{"columns": ["text", "label"], "data": [["hi", "a"]]}', "does not name its fields"),
         ("file.json", '{"a": ["one"], "b": ["two"], "a": ["three"]}', "'a' twice"),
-        ("file.yml", "nlu:\n- intent: a\n  examples: one\n  intent: b\n  examples: two", "'intent' twice"),
+        ("file.yml", "nlu:\n- intent: a\n  examples: one\n  intent: b\n  examples: two", "line 6: .*'intent' twice"),
         ("file.yml", "nlu:\n- intent: a\n  examples: *sigh", "names no anchor"),
         ("file.yml", "nlu:\n- [a]: b", "keys is a list"),
         ("file.yml", "- " * 100_000, "nested more than"),
@@ -237,6 +237,16 @@ def test_a_header_row_makes_a_txt_a_table(read):
     assert pairs(read(f"Exported\n{SAVED['tabs']}", "file.txt", header_row=2)) == EXPECTED
 
 
+@pytest.mark.parametrize("extra", [[], ["when does the pool open"]])
+def test_classes_may_be_named_like_columns(read, extra):
+    seeds = {"billing_question": ["why was I charged twice"], "classes": ["is there yoga on monday", *extra]}
+    assert read(json.dumps(seeds), "file.json").examples() == seeds
+
+
+def test_a_key_may_stand_twice_with_one_value(read):
+    assert read('{"id": 2, "text": "hi", "id": 2}', "file.json").texts == ["hi"]
+
+
 def test_a_lone_choice_need_not_be_in_a_list(read):
     assert read('{"text": "hi", "label": {"choices": "late"}}', "file.json").examples() == {"late": ["hi"]}
 
@@ -267,6 +277,10 @@ def test_parquet(tmp_path):
     pyarrow.parquet.write_table(pyarrow.table(columns), tmp_path / "file.parquet")
     (record,) = read_table(tmp_path / "file.parquet").records
     assert (record.text, record.labels, record.columns) == ("hi", ("a", "b"), {"day": "2025-01-02", "id": r"\xff"})
+
+    pyarrow.parquet.write_table(pyarrow.table({"text": ["café".encode("cp1252")]}), tmp_path / "file.parquet")
+    with pytest.raises(InputError, match="not UTF-8"):
+        read_table(tmp_path / "file.parquet")
 
     far = {"text": ["hi"], "day": pyarrow.array([2**60], pyarrow.timestamp("us"))}
     pyarrow.parquet.write_table(pyarrow.table(far), tmp_path / "file.parquet")

@@ -71,7 +71,7 @@ def choose_text(names: Sequence[str], rows: Sequence[Sequence[Any]], options: Re
     """The column named like a text, or else the only one that holds sentences."""
     found = matching(names, TEXT_NAMES, options.text_column)
     if options.text_column is None:
-        prose = _columns_where(_is_prose, range(len(names)), rows)
+        prose = _columns_where(is_prose, range(len(names)), rows)
         if not found and len(names) > 1 and could_be_header(names, rows[:_SAMPLE_ROWS]):
             found = prose
         elif len(found) == 1 and prose and found[0] not in prose and name_rank(names[found[0]], TEXT_NAMES) < 3:
@@ -121,7 +121,7 @@ def _is_sentence(value: str) -> bool:
     return len(value[:200].split()) > 3 or unspaced > 7
 
 
-def _is_prose(values: list[str]) -> bool:
+def is_prose(values: list[str]) -> bool:
     return 2 * sum(map(_is_sentence, values)) > len(values)
 
 

@@ -9,7 +9,7 @@ from itertools import count, islice
 from typing import Any
 
 from morelike.errors import InputError
-from morelike.files.columns import LABEL_NAMES, TEXT_NAMES, matching, name_rank
+from morelike.files.columns import LABEL_NAMES, TEXT_NAMES, is_prose, matching, name_rank
 from morelike.files.limits import MAX_JSON_OBJECTS, MAX_ROWS, check_count, check_shape, check_size
 from morelike.files.options import ReadOptions
 from morelike.files.source import Parsed, open_text
@@ -66,8 +66,9 @@ def _values(text: str) -> Iterator[Any]:
     while start := _NEXT_VALUE.search(text, end):
         try:
             value, end = decoder.raw_decode(text, start.start())
-        except InputError:
-            raise
+        except InputError as error:
+            line = text.count("\n", 0, start.start()) + 1
+            raise InputError(f"from line {line}: {error}") from error
         except ValueError as error:
             place = getattr(error, "pos", start.start())
             raise InputError(
@@ -96,9 +97,13 @@ def _items(document: Any, options: ReadOptions) -> list[Any]:
 
 
 def _from_lists(lists: dict[str, list[Any]], options: ReadOptions) -> list[dict[str, Any]]:
-    """Columns, or classes. A class can be called "question", so such a name marks a column only beside a label's."""
+    """Columns, or classes. A class can be called "question", so such a name marks a column only beside labels."""
     text_rank = max((name_rank(name, TEXT_NAMES, options.text_column) for name in lists), default=0)
-    labelled = text_rank > 0 and any(name_rank(name, LABEL_NAMES, options.label_column) > 1 for name in lists)
+    labelled = text_rank > 0 and any(
+        name_rank(name, LABEL_NAMES, options.label_column) > 1
+        and not is_prose([value for value in values[:1_000] if isinstance(value, str)])
+        for name, values in lists.items()
+    )
     if (labelled or text_rank == 3) and len(set(map(len, lists.values()))) == 1:
         return [dict(zip(lists, cells, strict=True)) for cells in zip(*lists.values(), strict=True)]
     if labelled:

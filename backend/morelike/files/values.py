@@ -3,7 +3,6 @@
 import json
 import math
 import re
-from collections import Counter
 from contextlib import suppress
 from typing import Any
 
@@ -17,6 +16,10 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
 _QUOTED = re.compile("'[^']*'|\"[^\"]*\"")
 _PRINTED_LIST = re.compile(rf"\[\s*(?:(?:{_QUOTED.pattern}),?\s*)+\]")
+
+
+class Binary(str):
+    """Bytes that are not UTF-8, written with escapes. They can travel as an id, but are no text and no label."""
 
 
 def plain(value: Any, depth: int = 0) -> Any:
@@ -33,15 +36,19 @@ def plain(value: Any, depth: int = 0) -> Any:
         return {plain(str(key)): plain(item, depth + 1) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [plain(item, depth + 1) for item in value]
-    return plain(value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value))
+    try:
+        return plain(value.decode() if isinstance(value, bytes) else str(value))
+    except UnicodeDecodeError:
+        return Binary(plain(value.decode(errors="backslashreplace")))
 
 
 def distinct_fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """A mapping of JSON or YAML. Their parsers would keep only the last value of a repeated key."""
     fields = dict(pairs)
     if len(fields) < len(pairs):
-        ((name, _),) = Counter(name for name, _ in pairs).most_common(1)
-        raise InputError(f"it has the key {name[:60]!r} twice in one place. Join the two, or rename one.")
+        for name, value in pairs:
+            if fields[name] is not value and fields[name] != value:
+                raise InputError(f"it has the key {name[:60]!r} twice in one place. Join the two, or rename one.")
     return fields
 
 
@@ -51,6 +58,7 @@ def is_filled(cell: Any) -> bool:
 
 def text_in(value: Any) -> str:
     """A cell's text. A dialogue, which is a list of turns, gives one line a turn."""
+    _refuse_binary(value)
     if isinstance(value, str):
         return value
     if isinstance(value, list):
@@ -63,6 +71,7 @@ def text_in(value: Any) -> str:
 
 def labels_in(value: Any, separator: str | None = None) -> list[str]:
     """A cell's labels: one, a list, or Label Studio's choices and taxonomy paths, also when printed into a CSV."""
+    _refuse_binary(value)
     if isinstance(value, str):
         if value.startswith(('["', '{"', "[{", "[]")):
             with suppress(ValueError):
@@ -80,6 +89,11 @@ def labels_in(value: Any, separator: str | None = None) -> list[str]:
     if isinstance(value, float) and value.is_integer():  # a column of whole numbers with gaps, as pandas saves it
         value = int(value)
     return [] if value is None else [str(value)]
+
+
+def _refuse_binary(value: Any) -> None:
+    if isinstance(value, Binary):
+        raise InputError(f"the bytes {value[:60]} are not UTF-8 text. Save the column as strings.")
 
 
 def guard_formula(cell: str) -> str:

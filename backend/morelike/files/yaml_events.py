@@ -30,7 +30,7 @@ def load_documents(text: str) -> list[Any]:
             around.append((event.anchor, items))
             items = []
         elif isinstance(event, yaml.CollectionEndEvent):
-            value = _mapping(items) if isinstance(event, yaml.MappingEndEvent) else items
+            value = _mapping(items, event) if isinstance(event, yaml.MappingEndEvent) else items
             anchor, items = around.pop()
             anchored[anchor] = value
             items.append(value)
@@ -41,9 +41,11 @@ def load_documents(text: str) -> list[Any]:
     return items
 
 
-def _mapping(items: list[Any]) -> dict[str, Any]:
+def _mapping(items: list[Any], end: yaml.Event) -> dict[str, Any]:
     try:
         return distinct_fields(list(zip(items[::2], items[1::2], strict=True)))
+    except InputError as error:
+        raise InputError(f"before line {end.start_mark.line + 1}: {error}") from error  # type: ignore[union-attr]
     except TypeError as error:
         raise InputError("one of its keys is a list or a mapping. Quote a text that starts with [ or {.") from error
 
