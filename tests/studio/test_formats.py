@@ -47,6 +47,9 @@ class RecordedStudio:
             return {"results": [{"id": 1, "title": TITLE}], "next": None, "count": 1}
         return {"tasks": self._tasks, "total": len(self._tasks)}
 
+    def send(self, method, path, body):
+        next(task for task in self._tasks if path == f"tasks/{task['id']}/").update(body)
+
 
 def stored_records(format_=1):
     records = Records(RecordedStudio(listed("records", format_)))
@@ -95,6 +98,17 @@ def test_the_task_cache_opens_whole(tmp_path):
     }
 
 
+@pytest.mark.parametrize(("carriers", "format_"), [({}, 1), ({7: {0: 12}}, 2)])
+def test_a_journal_is_stored_in_the_oldest_format_that_holds_it(carriers, format_):
+    tasks, journal = listed("records"), Journal(written={7: 1}, carriers=carriers)
+    writer, reader = Records(RecordedStudio(tasks)), Records(RecordedStudio(tasks))
+    writer.read()
+    writer.put(PROJECT.id, journal)
+    reader.read()
+    assert reader.get(Journal, PROJECT.id) == journal
+    assert [task["data"]["format"] for task in tasks if task["data"]["kind"] == "journal"] == [format_]
+
+
 def test_a_newer_format_is_refused_everywhere(tmp_path):
     newer = FORMAT + 1
     annotations = [each for raw in listed("tasks", newer) for each in read_task(raw).annotations]
@@ -103,6 +117,7 @@ def test_a_newer_format_is_refused_everywhere(tmp_path):
         lambda: stored_records(newer).get(Settings, PROJECT.id),
         lambda: read_page(read_task(listed("pages", newer)[0])),
         lambda: list(map(our_labels, annotations)),
+        lambda: stored_records(Journal.NEWEST_FORMAT + 1).get(Journal, PROJECT.id),
         cache.load,
     ):
         with pytest.raises(NewerFormatError, match="Upgrade morelike"):

@@ -9,8 +9,8 @@ class NewerFormatError(MorelikeError):
     """A later morelike wrote this; reading or overwriting it could lose something."""
 
 
-def check_format(version: object, what: str) -> None:
-    if isinstance(version, int) and version > FORMAT:
+def check_format(version: object, what: str, newest: int = FORMAT) -> None:
+    if isinstance(version, int) and version > newest:
         raise NewerFormatError(
-            f"{what} has format {version}, and this morelike reads up to {FORMAT}. Upgrade morelike."
+            f"{what} has format {version}, and this morelike reads up to {newest}. Upgrade morelike."
         )

@@ -3,7 +3,7 @@
 import errno
 import socket
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import AwareDatetime, Field
 
@@ -35,6 +35,12 @@ class Journal(Record):
     carriers: dict[int, dict[int, int | None]] = Field(default_factory=dict)
     page_answers: int = 0
     unwritten: int = 0
+
+    NEWEST_FORMAT: ClassVar[int] = 2  # which adds `carriers`
+
+    @property
+    def format(self) -> int:
+        return self.NEWEST_FORMAT if self.carriers else super().format
 
 
 class ClassReport(Record):

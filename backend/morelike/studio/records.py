@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from morelike.errors import InputError, MorelikeError
 from morelike.studio.api import Json, NotFoundError, Studio
-from morelike.studio.formats import FORMAT, check_format
+from morelike.studio.formats import check_format
 from morelike.studio.journal import Lease
 from morelike.studio.projects import create_project, project_titles
 from morelike.studio.settings import Model, Record, Settings, validated
@@ -71,7 +71,7 @@ class Records:
             return None
         if not isinstance(record := stored.record, model):
             what = f"The {_kind(model)} of project {project} (task {stored.task_id} in {TITLE!r})"
-            check_format(stored.data.get("format"), what)
+            check_format(stored.data.get("format"), what, model.NEWEST_FORMAT)
             record = stored.record = validated(model, stored.data.get("record"), f"{what} must be mended")
         return record
 
@@ -85,7 +85,7 @@ class Records:
         kind = _kind(type(record))
         data = {
             "about": f"The {kind} of project {project}",
-            "format": FORMAT,
+            "format": record.format,
             "kind": kind,
             "project": project,
             "record": record.model_dump(mode="json", exclude_defaults=True),

@@ -1,7 +1,7 @@
 """An attached project's settings. Any member of Label Studio can edit them, so they are validated on every read."""
 
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Self, TypeVar
+from typing import Annotated, ClassVar, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -9,6 +9,7 @@ from morelike.errors import InputError
 from morelike.expansion.options import ClassPlan, Options
 from morelike.studio.api import Json
 from morelike.studio.config import Choice, ClassControl
+from morelike.studio.formats import FORMAT
 
 CATCH_ALL_NAMES = frozenset(
     {"other", "others", "none", "none of these", "none of the above", "something else", "n/a", "misc", "miscellaneous"}
@@ -22,6 +23,13 @@ Text = Annotated[str, Field(max_length=100_000)]
 
 class Record(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, protected_namespaces=(), coerce_numbers_to_str=True)
+
+    NEWEST_FORMAT: ClassVar[int] = FORMAT
+
+    @property
+    def format(self) -> int:
+        """The oldest format that holds this record whole."""
+        return FORMAT
 
 
 Model = TypeVar("Model", bound=Record)

@@ -109,8 +109,8 @@ class Stream:
 
     def _best_of_each_class(self) -> Iterator[Wanted]:
         """A page of each open class in turn, each ranked only when its turn comes."""
-        state = self._state
-        taken = self._unavailable() | {state.rows.row_of.get(task_id, -1) for task_id in state.pushed}
+        state, row_of = self._state, self._state.rows.row_of
+        taken = self._unavailable() | {row_of[task_id] for task_id in state.pushed if task_id in row_of}
         labels = list(state.plans)
         while labels:
             label = labels.pop(0)
