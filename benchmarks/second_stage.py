@@ -116,6 +116,7 @@ def worth(pages: Shortlists, scores: Numbers) -> float:
 
 
 def report(pages: Shortlists) -> Numbers:
+    """Returns weights halfway to the fit. Shortlists hold what the shipped ones left, so a whole step overshoots."""
     weights, log_odds = fit(pages), list(second_stage.fitted_weights()).index("log_odds")
     shipped = np.array(list(second_stage.fitted_weights().values()))
     for corpus in np.unique(pages.corpus):
@@ -124,7 +125,7 @@ def report(pages: Shortlists) -> Numbers:
         gains = (worth(own, own.scores(tried)) / alone - 1 for tried in (shipped, weights, without))
         cells = "shipped {:+.0%}, fitted {:+.0%}, fitted without it {:+.0%}".format(*gains)
         print(f"{corpus:14} {len(own.corpus):5} pages  {cells}", flush=True)
-    return weights
+    return (shipped + weights) / 2
 
 
 def write(weights: Numbers) -> None:

@@ -1,5 +1,6 @@
 """Simulated runs of many kinds, taken well past their usual stop and recorded once, to fit and judge rules on."""
 
+import hashlib
 import json
 from dataclasses import replace
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+import morelike
 from benchmarks.cases import Annotator, Case, draw_case
 from morelike.search.encoders import ENGLISH_ENCODER
 
@@ -70,8 +72,14 @@ class Trace(NamedTuple):
 
 
 def trace_of(corpora: Path, index: int) -> Trace:
-    """The pages are kept in the corpora's folder `traces`. Delete that after changing a ranker or a job."""
-    trace, path = Trace(JOBS[index], _case_of(corpora, index), []), corpora / "traces" / f"{index}.json"
+    """The pages are kept in the corpora's folder `traces`. They are recorded again once a ranker or the job changes."""
+    digest, package = hashlib.sha256(repr(JOBS[index]).encode()), Path(morelike.__file__).parent
+    for source in sorted(
+        [*package.glob("ranking/**/*.py"), *package.glob("ranking/**/*.json"), *package.glob("search/*.py")]
+    ):
+        digest.update(source.read_bytes())
+    trace = Trace(JOBS[index], _case_of(corpora, index), [])
+    path = corpora / "traces" / f"{index}-{digest.hexdigest()[:12]}.json"
     if not path.exists():
         path.parent.mkdir(exist_ok=True)
         path.write_text(json.dumps(_pages(trace)))

@@ -1,11 +1,14 @@
 import random
+from collections import defaultdict
+from itertools import chain
 
 import numpy as np
 import pytest
 
 from morelike.expansion import ledger as ledger_module
 from morelike.expansion.answers import Answer, Standing, Verdict
-from morelike.expansion.ledger import Ledger, resolve
+from morelike.expansion.ledger import Ledger
+from morelike.expansion.verdicts import settle
 from morelike.ranking.evidence import ClassEvidence, Evidence, Shown
 
 YES, NO = Verdict.YES, Verdict.NO
@@ -16,6 +19,35 @@ def new_ledger(classes=CLASSES, exclusive=True):
     ledger = Ledger()
     ledger.configure(classes, exclusive=exclusive)
     return ledger
+
+
+def resolve(answers, descriptions=None, *, exclusive=True):
+    """What the answers add up to, worked out from scratch, for the given classes or all that they name."""
+    by_row = defaultdict(list)
+    for answer in answers:
+        by_row[answer.row].append(answer)
+    if descriptions is None:
+        named = {answer.label for answer in chain(*by_row.values()) if answer.label is not None}
+        descriptions = dict.fromkeys(sorted(named), "")
+    verdicts = {row: settle(said, descriptions, exclusive=exclusive) for row, said in by_row.items()}
+
+    def oldest_first(answers):
+        return tuple(answer.row for answer in sorted(answers, key=lambda answer: (answer.order, answer.row)))
+
+    classes = {
+        label: ClassEvidence(
+            oldest_first(verdict.yes[label] for verdict in verdicts.values() if label in verdict.yes),
+            oldest_first(verdict.rejected[label] for verdict in verdicts.values() if label in verdict.rejected),
+            tuple(
+                sorted(
+                    chain(*(verdict.shown.get(label, ()) for verdict in verdicts.values())), key=ledger_module._place
+                )
+            ),
+            description,
+        )
+        for label, description in descriptions.items()
+    }
+    return Evidence(classes, frozenset(row for row, verdict in verdicts.items() if verdict.complete), exclusive)
 
 
 def test_resolve_by_hand():

@@ -104,7 +104,7 @@ def test_the_similarity_that_tells_the_class_apart_gains_weight(telling):
         assert blended(similarities, blend) == pytest.approx(np.tensordot(blend, similarities, 1), rel=1e-5)
         fit = Fit(blended(similarities, blend), vectors[telling, :, 0] > 0.3, np.ones(200, np.float32), 200)
         blend = improved(blend, usual, similarities, fit)
-    assert blend[telling] > 3 * blend[1 - telling] and blend.sum() == pytest.approx(3.2)
+    assert blend[telling] > 2 * blend[1 - telling] and blend.sum() == pytest.approx(3.2)
 
 
 def points_of(texts):

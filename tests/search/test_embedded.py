@@ -85,4 +85,5 @@ def test_a_partitioned_search_finds_the_nearest_vectors(monkeypatch):
     found = index.nearest(vectors[:2], 40, lambda rows: rows % 2 == 1).rows
     exact = rows[1::2][np.argsort(-(vectors[:2] @ vectors[1::2].T).max(axis=0))[:40]]
     assert len(np.intersect1d(found, exact)) >= 37
+    assert not len(index.nearest(vectors[:1, :16], 40, lambda rows: rows >= 0).rows)
     assert sorted(index.nearest(vectors[:1], 40, lambda rows: rows > 5_996).rows) == [5_997, 5_998, 5_999]

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -8,12 +9,15 @@ import huggingface_hub
 import numpy as np
 import pytest
 from onnx import TensorProto, helper, numpy_helper, save
+from safetensors.numpy import load_file, save_file
 
 from morelike.cli.sample import read_sample
 from morelike.errors import MissingExtraError, MorelikeError
 from morelike.search import embedded
 from morelike.search.embedded import EmbeddedPool
 from morelike.search.encoders import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, Encoder, choose_encoder, embed_texts
+from morelike.search.model_files import find_model
+from morelike.search.nearest import unit
 from morelike.studio.local import free_port
 
 WORDS = ["[UNK]", "[CLS]", "[SEP]", "red", "green", "blue"]
@@ -128,6 +132,25 @@ def test_a_downloaded_model_loads_without_the_network(tmp_path, monkeypatch):
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", None)
     card, post, rate = embed_texts(["my card is missing", "the card never came", "euro rate"], cache_dir=tmp_path)
     assert card @ post > card @ rate + 0.3
+
+
+@pytest.mark.slow
+def test_a_checkpoint_is_preferred_to_an_export_for_its_middle_layer(tmp_path):
+    folder = shutil.copytree(find_model(ENGLISH_ENCODER).folder, tmp_path / "model")
+    weights = load_file(folder / "model.safetensors")
+    save_file({f"bert.{name}": tensor for name, tensor in weights.items()}, folder / "model.safetensors")
+    write_weights(folder, np.eye(3))
+    [(last, middle)] = unit(Encoder(str(folder), tmp_path).codes(["my card is missing"]))
+    assert last == pytest.approx(embed_texts(["my card is missing"], cache_dir=tmp_path)[0])
+    assert last @ middle < 0.9
+
+
+@pytest.mark.parametrize(
+    ("length", "size", "large"), [(60, 999, False), (60, 50_000, True), (60, 100_000, False), (2_000, 1_500, False)]
+)
+def test_the_large_model_is_for_pools_that_repay_its_time(length, size, large):
+    texts = [("what is the fee for this " * 100)[:length]]
+    assert (choose_encoder("auto", texts, pool_size=size) != ENGLISH_ENCODER) == large
 
 
 @pytest.mark.parametrize(

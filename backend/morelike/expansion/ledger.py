@@ -1,8 +1,7 @@
 """From answers to evidence: `resolve` does it in one go, and a `Ledger` keeps the same result up to date."""
 
 from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Generic, TypeVar
 
@@ -15,33 +14,6 @@ from morelike.ranking.evidence import ClassEvidence, Evidence, Shown
 from morelike.search.pool import Rows
 
 Item = TypeVar("Item")
-
-
-def resolve(
-    answers: Iterable[Answer], descriptions: Mapping[str, str] | None = None, *, exclusive: bool = True
-) -> Evidence:
-    """What the answers add up to, for the classes in `descriptions` or else for all that they name."""
-    by_row = defaultdict(list)
-    for answer in answers:
-        by_row[answer.row].append(answer)
-    if descriptions is None:
-        named = {answer.label for answer in chain(*by_row.values()) if answer.label is not None}
-        descriptions = dict.fromkeys(sorted(named), "")
-    verdicts = {row: settle(said, descriptions, exclusive=exclusive) for row, said in by_row.items()}
-
-    def oldest_first(answers: Iterable[Answer]) -> tuple[int, ...]:
-        return tuple(answer.row for answer in sorted(answers, key=lambda answer: (answer.order, answer.row)))
-
-    classes = {
-        label: ClassEvidence(
-            oldest_first(verdict.yes[label] for verdict in verdicts.values() if label in verdict.yes),
-            oldest_first(verdict.rejected[label] for verdict in verdicts.values() if label in verdict.rejected),
-            tuple(sorted(chain(*(verdict.shown.get(label, ()) for verdict in verdicts.values())), key=_place)),
-            description,
-        )
-        for label, description in descriptions.items()
-    }
-    return Evidence(classes, frozenset(row for row, verdict in verdicts.items() if verdict.complete), exclusive)
 
 
 def _place(shown: Shown) -> tuple[int, ...]:

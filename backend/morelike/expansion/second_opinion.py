@@ -41,7 +41,7 @@ class Opinions(NamedTuple):
     likelier: Lines
 
 
-class Fit(NamedTuple):
+class Sample(NamedTuple):
     lines: Lines
     member: Mask
     kernel: Matrix
@@ -61,7 +61,7 @@ def second_opinions(pool: Pool, evidence: Evidence) -> Opinions:
     yes, no = (
         csr_array((np.ones(of.sum(), np.float32), (classes[of], lines[of])), shape) for of in (said_yes, ~said_yes)
     )
-    fits = _fits(Likeness(pool, rows), yes, no, exclusive=evidence.exclusive)
+    samples = _samples(Likeness(pool, rows), yes, no, exclusive=evidence.exclusive)
 
     # A no for a text that another class has confirmed is examined through that yes.
     claimed = (yes.sum(axis=0) > 0) & evidence.exclusive
@@ -71,13 +71,13 @@ def second_opinions(pool: Pool, evidence: Evidence) -> Opinions:
     trust = np.ones(len(rows), np.float32)
     for strength in FIT_STRENGTHS:
         scores = np.full(shape, FAR, np.float32)
-        for index, fit in fits.items():
-            scores[index, fit.lines] = _left_out_scores(fit, strength * trust[fit.lines])
+        for index, sample in samples.items():
+            scores[index, sample.lines] = _left_out_scores(sample, strength * trust[sample.lines])
         own = scores[classes, lines]
         rival, rival_score = _rivals(scores, lines, classes, no_class, exclusive=evidence.exclusive)
         doubt = np.where(said_yes, rival_score - own, own - rival_score)
         doubt[own == FAR] = FAR
-        for index in fits:
+        for index in samples:
             confirmed = said_yes & (classes == index)
             doubt[confirmed] -= max(0, np.median(doubt[confirmed]) - USUAL_DOUBT)
         trust[:] = 1
@@ -101,13 +101,13 @@ def _habit(doubt: Matrix, kinds: Lines) -> Matrix:
     return habit - np.average(habit, weights=wrong)
 
 
-def _fits(likeness: Likeness, yes: csr_array, no: csr_array, *, exclusive: bool) -> dict[int, Fit]:
+def _samples(likeness: Likeness, yes: csr_array, no: csr_array, *, exclusive: bool) -> dict[int, Sample]:
     """What each class's fit is made on. One with too many positives gives its oddest, and a spread of the rest."""
     size = int(np.interp(yes.shape[0], list(FIT_SIZES), list(FIT_SIZES.values())))
     closeness = np.ascontiguousarray(likeness.to_groups(yes).T)
     if exclusive:
         closeness -= 0.9 * closeness.max(axis=0)  # so that a text is in the fits of the classes that vie for it
-    fits = {}
+    samples = {}
     for index, own in enumerate(closeness):
         members, rejected = (side.indices[side.indptr[index] : side.indptr[index + 1]] for side in (yes, no))
         if len(members) < FEWEST_POSITIVES:
@@ -119,19 +119,19 @@ def _fits(likeness: Likeness, yes: csr_array, no: csr_array, *, exclusive: bool)
         if len(others) > (room := size - len(members)):
             others = others[np.argpartition(-own[others], room)[:room]]
         lines = np.r_[members, others]
-        fits[index] = Fit(lines, np.arange(len(lines)) < len(members), likeness.among(lines) + 1)
-    return fits
+        samples[index] = Sample(lines, np.arange(len(lines)) < len(members), likeness.among(lines) + 1)
+    return samples
 
 
-def _left_out_scores(fit: Fit, weights: Matrix) -> Matrix:
+def _left_out_scores(sample: Sample, weights: Matrix) -> Matrix:
     scores = np.zeros(len(weights), np.float32)
     for _ in range(NEWTON_STEPS):
         belief = expit(scores)
         curvature = np.maximum(belief * (1 - belief), 1e-3)
-        targets = scores + (fit.member - belief) / curvature
-        factor = cholesky(fit.kernel + np.diag(1 / (curvature * weights)), lower=True, check_finite=False)
+        targets = scores + (sample.member - belief) / curvature
+        factor = cholesky(sample.kernel + np.diag(1 / (curvature * weights)), lower=True, check_finite=False)
         duals = cho_solve((factor, True), targets, check_finite=False)
-        scores = fit.kernel @ duals
+        scores = sample.kernel @ duals
     return targets - duals / (lapack.strtri(factor, lower=True)[0] ** 2).sum(axis=0)
 
 

@@ -24,7 +24,7 @@ class Query(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Fit:
+class ClassState:
     """A class's weak models and the label model's beliefs, with the rows asked before each model was made."""
 
     models: dict[Query, WeakModel] = field(default_factory=dict)
@@ -41,7 +41,7 @@ class IdpRanker:
         self._pool, self._label_model = pool, label_model
         self._round_size, self._refit_every = round_size, refit_every
         self._mlt = MltRanker(pool, seed=seed)
-        self._fits: dict[str, Fit] = {}
+        self._fits: dict[str, ClassState] = {}
 
     def rank(self, label: str, evidence: Evidence, exclude: Rows, n: int) -> list[int]:
         covered = np.fromiter(self.fit(label, evidence.classes[label]).beliefs.by_row, np.int64)
@@ -51,17 +51,17 @@ class IdpRanker:
     def probabilities(self, label: str, evidence: Evidence, rows: Rows) -> NDArray[np.floating]:
         return self.fit(label, evidence.classes[label]).beliefs.probabilities(rows)
 
-    def fit(self, label: str, entry: ClassEvidence) -> Fit:
+    def fit(self, label: str, entry: ClassEvidence) -> ClassState:
         """The latest fit that the history calls for. It is made again only if an answer behind it has changed."""
         queries = list(self._queries(label, entry))[-MOST_MODELS:]
         asked = [shown.row for shown in entry.history[: queries[-1].asked]]
-        last = self._fits.get(label, Fit())
+        last = self._fits.get(label, ClassState())
         known = last.models if asked[: len(last.asked)] == last.asked else {}
         if list(known) != queries:
             models = {
                 q: known.get(q) or neighbourhood(self._pool, q.examples, q.vote, asked[: q.asked]) for q in queries
             }
-            self._fits[label] = Fit(models, vote_on(list(models.values()), self._label_model), asked)
+            self._fits[label] = ClassState(models, vote_on(list(models.values()), self._label_model), asked)
         return self._fits[label]
 
     def _queries(self, label: str, entry: ClassEvidence) -> Iterator[Query]:

@@ -27,9 +27,10 @@ class Transformer:
 
     def __init__(self, folder: Path, threads: int = 0) -> None:
         self._config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
+        prefix = self._config["model_type"] + "."  # on the names in a checkpoint that has a task's head
         # One tensor at a time: reading the whole file would hold up the backend's other threads.
         with safe_open(folder / "model.safetensors", "numpy") as file:
-            weights = {name: file.get_tensor(name) for name in file.offset_keys()}
+            weights = {name.removeprefix(prefix): file.get_tensor(name) for name in file.offset_keys()}
         self._is_mpnet = self._config["model_type"] == "mpnet"
         # Copied as half floats: a multilingual vocabulary is most of its model's memory.
         self._words = weights["embeddings.word_embeddings.weight"].astype(np.float16)

@@ -63,6 +63,7 @@ class ModelFiles:
             config.get("model_type") in ("bert", "mpnet")
             and config.get("hidden_act", "gelu").startswith("gelu")
             and config.get("position_embedding_type", "absolute") == "absolute"
+            and config.get("dtype", config.get("torch_dtype")) != "bfloat16"
             and "auto_map" not in config
         )
 

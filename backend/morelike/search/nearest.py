@@ -112,7 +112,8 @@ class VectorIndex:
 
     def nearest(self, vectors: Matrix, n: int, allowed: Callable[[Rows], Mask]) -> Hits:
         """The `n` allowed rows with the best cosine to any of the vectors."""
-        if not vectors.size or n <= 0:
+        # Vectors of another size come from the encoder that this index has just replaced.
+        if not vectors.size or n <= 0 or vectors.shape[-1] != self._codes.shape[2]:
             return no_hits()
         queries = unit(np.atleast_2d(vectors))
         rows = self._candidates(queries, max(ROWS_READ, 3 * n), allowed)

@@ -6,7 +6,7 @@ from scipy.linalg.blas import saxpy
 from morelike.ranking.auto.label_model import Fit
 from morelike.search.pool import Matrix
 
-PULL = 0.1  # each step also goes this share of the way back to the usual weights
+PULL = 0.3  # each step also goes this share of the way back to the usual weights
 DRAWS = 15
 
 

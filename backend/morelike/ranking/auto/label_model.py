@@ -23,13 +23,12 @@ class LabelModel:
     votes: Matrix
     blend: Matrix
 
-    def log_odds(self, space: Space, points: Points) -> Matrix:
-        examples = space.points(self.rows)
-        blocks = [points[start : start + _BLOCK] for start in range(0, max(len(points.rows), 1), _BLOCK)]
-        return (
-            np.concatenate([block.weighted_similarity(examples, self.votes, self.blend) for block in blocks])
-            + self.intercept
-        )
+    def log_odds(self, space: Space, rows: Rows, examples: Points | None = None) -> Matrix:
+        """A block at a time, which bounds the memory. `examples` saves making the model's own points again."""
+        examples = space.points(self.rows) if examples is None else examples
+        blocks = (space.points(block) for block in np.array_split(rows, len(rows) // _BLOCK + 1))
+        support = [block.weighted_similarity(examples, self.votes, self.blend) for block in blocks]
+        return np.concatenate(support) + self.intercept
 
     @property
     def intercept(self) -> float:

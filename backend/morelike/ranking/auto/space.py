@@ -15,9 +15,8 @@ from morelike.search.pool import Matrix, Pool, Rows, as_rows
 # from each layer of the encoder. The weights add up to SELF_SIMILARITY, and a class starts from the usual ones.
 SELF_SIMILARITY, SHARPNESS = 3.2, 2.0
 # The weights move from the first values to the second with the pool's median length in characters. A long text has
-# words enough to speak for it, while the mean of its chunks' vectors is blurred.
-LENGTHS, WORD_WEIGHTS, CHARACTER_WEIGHTS = (200, 1_000), (0.85, 2.1), (0.6, 0.5)
-LAYER_WEIGHTS = 4, 1  # how the last and the middle layer share the rest
+# words enough to speak for it, while the mean of its chunks' vectors is blurred. The layers share the rest evenly.
+LENGTHS, WORD_WEIGHTS, CHARACTER_WEIGHTS = (200, 1_000), (0.85, 2.5), (0.6, 0.1)
 
 BACKGROUND_SIZE = 600
 # Vectors are used once this share of the background has one; sooner, having one would itself look like evidence.
@@ -99,9 +98,8 @@ class Space:
     @property
     def usual_blend(self) -> Matrix:
         """The weight of each kind of similarity, before a class's answers say otherwise."""
-        layers = np.array(LAYER_WEIGHTS[: len(self._centres)])
-        semantic = (SELF_SIMILARITY - sum(self._weights)) * layers / layers.sum()
-        return np.array([SELF_SIMILARITY - semantic.sum(), *semantic], np.float32)
+        semantic = [(SELF_SIMILARITY - sum(self._weights)) / len(self._centres) for _ in self._centres]
+        return np.array([SELF_SIMILARITY - sum(semantic), *semantic], np.float32)
 
     def points(self, rows: Rows) -> Points:
         return Points(rows, self._terms.of(rows), self._layers_of(rows))

@@ -115,7 +115,7 @@ class Study:
         if self._belief_model is None or self._claims_seen + MAX_CLAIMED < len(self._claims.arrivals):
             self.survey(np.concatenate([self.positives, self.rejected]), 0)
         assert self._belief_model is not None
-        return expit(self._belief_model.log_odds(self._space, self._space.points(rows)))
+        return expit(self._belief_model.log_odds(self._space, rows))
 
     def last_probabilities(self, rows: Rows) -> Matrix:
         """At no cost: the probabilities from the last survey, and 0 for rows that it left out or that were rejected."""
@@ -177,8 +177,7 @@ class Study:
         rows = np.concatenate([found, claimed])
         scores = self._log_odds.of(rows, np.nan)
         if (unscored := np.isnan(scores)).any():
-            similarity = self._space.points(rows[unscored]).weighted_similarity(examples, model.votes, model.blend)
-            scores[unscored] = similarity + model.intercept
+            scores[unscored] = model.log_odds(self._space, rows[unscored], examples)
         self.claimed = _best(claimed, scores[len(found) :], MAX_CLAIMED)
         return _best(found, scores[: len(found)], len(found))
 
