@@ -1,6 +1,6 @@
 """Wasted answers until every class reaches a recall: morelike's defaults against six peer recipes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from scipy.stats import gmean
@@ -42,6 +42,13 @@ def peer_costs(job: Job, case: Case, encoder: str | None, error_rate: float) -> 
     }
 
 
+def numbered(case: Case) -> Case:
+    members, seeds = (
+        {str(number): part[label] for number, label in enumerate(case.seeds)} for part in (case.members, case.seeds)
+    )
+    return replace(case, members=members, seeds=seeds)
+
+
 def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--jobs", nargs="+", choices=list(JOBS), default=list(JOBS))
@@ -50,12 +57,14 @@ def main() -> None:
     parser.add_argument("--error-rate", type=float, default=0.0, help="the share of answers that are wrong")
     parser.add_argument("--encoder", default="auto", help="morelike's encoder")
     parser.add_argument("--peer-encoder", default=ENGLISH_ENCODER)
+    parser.add_argument("--nameless", action="store_true", help="number the classes: only morelike reads names")
     args = parser.parse_args()
 
     over_best, over_asreview = [], []
     for name in args.jobs:
         job = JOBS[name]
         case = job.draw(args.corpora, args.draw, args.seeds)
+        case = numbered(case) if args.nameless else case
         # The Japanese job compares the lexical methods alone; benchmarks.encoders adds the encoder.
         run = case.start(encoder=None if job.unspaced else args.encoder)
         ours = max(1, wasted_until(job.recall, run, Annotator(case, args.error_rate)))

@@ -23,7 +23,7 @@ _BLOCK = 512
 def unit(vectors: NDArray[np.number]) -> Matrix:
     """A copy with each line scaled to length one; zero lines stay zero."""
     matrix = vectors.astype(np.float32)
-    matrix /= np.maximum(np.sqrt(np.einsum("...j,...j->...", matrix, matrix)), 1e-12)[..., None]
+    matrix *= 1 / np.maximum(np.sqrt(np.vecdot(matrix, matrix)), 1e-12)[..., None]
     return matrix
 
 
@@ -54,7 +54,7 @@ class VectorIndex:
 
     def __init__(self, shape: tuple[int, ...] = (1, 0)) -> None:
         self._codes: Codes = np.zeros((0, *shape), np.int8)
-        self._scales: Matrix = np.zeros(0, np.float32)  # what brings each row's codes to length one
+        self._scales: Matrix = np.zeros((0, shape[0]), np.float32)  # what brings each row's codes to length one
         self._ready: Mask = np.zeros(0, bool)
         self._cells: _Cells | None = None
         self._writing = threading.Lock()
@@ -72,7 +72,7 @@ class VectorIndex:
             new = ~self._ready[rows]
             rows, codes = rows[new], codes[new]
             self._codes[rows] = codes
-            self._scales[rows] = 1 / np.maximum(np.linalg.norm(codes[:, 0].astype(np.float32), axis=1), 1)
+            self._scales[rows] = 1 / np.maximum(np.linalg.norm(codes.astype(np.float32), axis=2), 1)
             self._ready[rows] = True
             if self._cells:
                 self._cells.add(rows, codes[:, 0])
@@ -90,9 +90,12 @@ class VectorIndex:
         return Layers([self._layer(layer, rows, ready) for layer in range(count) if dimensions], ready)
 
     def _layer(self, layer: int, rows: Rows, ready: Mask) -> Matrix:
-        codes = np.zeros((len(rows), self._codes.shape[2]), np.int8)
-        codes[ready] = self._codes[rows[ready], layer]
-        return unit(codes)
+        if not ready.any():
+            return np.zeros((len(rows), self._codes.shape[2]), np.float32)
+        rows = np.where(ready, rows, 0)
+        matrix = self._codes[rows, layer].astype(np.float32)
+        matrix *= (self._scales[rows, layer] * ready)[:, None]
+        return matrix
 
     def partition(self) -> None:
         """Clusters the vectors anew if they have doubled in number. Slow, but readers and writers go on meanwhile."""
@@ -121,7 +124,7 @@ class VectorIndex:
         for start in range(0, len(rows), _BLOCK):
             block = slice(start, start + _BLOCK)
             scores[block] = (queries @ self._codes[rows[block], 0].astype(np.float32).T).max(axis=0)
-        return best_hits(rows, scores * self._scales[rows], n)
+        return best_hits(rows, scores * self._scales[rows, 0], n)
 
     def _candidates(self, queries: Matrix, wanted: int, allowed: Callable[[Rows], Mask]) -> Rows:
         cells = self._cells

@@ -3,7 +3,7 @@
 import numpy as np
 
 from morelike.ranking.auto.space import Points
-from morelike.search.pool import Matrix
+from morelike.search.pool import Matrix, Rows
 
 MOST_NEW = 0.3  # with a larger share of new texts, it is faster to start afresh
 
@@ -19,6 +19,12 @@ class Pairs:
         matrices = self._updated(points, epoch) or points.similarities()
         self._last = epoch, points, matrices
         return matrices
+
+    def kept_points(self, rows: Rows, epoch: int) -> Points | None:
+        """The points of these rows, if the last ones began with them."""
+        if self._last is None or self._last[0] != epoch or not np.array_equal(self._last[1].rows[: len(rows)], rows):
+            return None
+        return self._last[1][: len(rows)]
 
     def _updated(self, points: Points, epoch: int) -> list[Matrix] | None:
         if self._last is None or self._last[0] != epoch:

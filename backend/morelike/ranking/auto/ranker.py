@@ -8,7 +8,7 @@ from morelike.ranking.auto.probes import Probes
 from morelike.ranking.auto.second_stage import second_stage
 from morelike.ranking.auto.signals import signals_of
 from morelike.ranking.auto.space import Space
-from morelike.ranking.auto.spread import crowd_behind, spread_out
+from morelike.ranking.auto.spread import Spread, crowd_behind, spread_out
 from morelike.ranking.auto.study import Neighbourhood, Study
 from morelike.ranking.evidence import Evidence
 from morelike.ranking.threads import one_thread
@@ -32,14 +32,15 @@ class AutoRanker:
     @one_thread()
     def rank(self, label: str, evidence: Evidence, exclude: Rows, n: int) -> list[int]:
         study = self._study(label, evidence)
-        ranking, aside = self._ranking(study, evidence, exclude, n), exclude
-        if not ranking:
+        spread, aside = self._spread(study, evidence, exclude, n), exclude
+        if not spread.ranking:
             return []
         for _ in range(MOST_CROWDS):
-            if not len(crowd := crowd_behind(ranking, self._pool, self._space, aside)):
+            if not len(crowd := crowd_behind(spread, self._pool, self._space, aside)):
                 break
             aside = np.concatenate([aside, crowd])
-            ranking = self._ranking(study, evidence, aside, n)
+            spread = self._spread(study, evidence, aside, n)
+        ranking = spread.ranking
         for turn, probe in enumerate(self._probes.due(study, exclude)):
             ranking.insert(3 * turn + 2, probe)
         return list(dict.fromkeys(ranking + study.candidates[:n].tolist() + aside[len(exclude) :][:n].tolist()))[:n]
@@ -62,10 +63,10 @@ class AutoRanker:
         """The class's positives, then its rejected rows, and the probability of each were its answer unknown."""
         return self._study(label, evidence).held_out()
 
-    def _ranking(self, study: Study, evidence: Evidence, exclude: Rows, n: int) -> list[int]:
+    def _spread(self, study: Study, evidence: Evidence, exclude: Rows, n: int) -> Spread:
         hood = study.survey(exclude, n)
         if not len(study.candidates):
-            return []
+            return Spread([])
         signals = signals_of(hood, self._space.points(study.summaries)) | {"rival": self._rival_belief(hood, evidence)}
         has_vectors, exclusive = bool(hood.points.layers), evidence.exclusive
         scores = second_stage(

@@ -1,5 +1,7 @@
 """Keeps a page from betting everything on one kind of text."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import expit
 
@@ -15,7 +17,14 @@ NEAR_COPY, NEAR_COPY_COST, WINDOW = 0.8, 4.0, 9
 CROWD, CROWD_KEPT, CROWD_SOUGHT = 4, 30, 5_000
 
 
-def spread_out(hood: Neighbourhood, scores: Matrix, n: int) -> list[int]:
+class Spread(NamedTuple):
+    """`crowded` is one of the near-copies that fill the first page, if any do."""
+
+    ranking: list[int]
+    crowded: int | None = None
+
+
+def spread_out(hood: Neighbourhood, scores: Matrix, n: int) -> Spread:
     """Up to `n` scored candidates' rows, best first but for those like a doubtful or near-identical earlier one.
 
     Similar texts tend to be wrong together, so it is cheaper to ask about one and learn.
@@ -32,16 +41,15 @@ def spread_out(hood: Neighbourhood, scores: Matrix, n: int) -> list[int]:
         crowding = np.maximum(near_copies[recent].sum(axis=0) - 1, 0)
         picks.append(int(np.argmax(left - risk[recent].sum(axis=0) - NEAR_COPY_COST * crowding)))
         left[picks[-1]] = -np.inf
-    return hood.points.rows[lines[picks]].tolist()
+    ranking, page = hood.points.rows[lines[picks]].tolist(), picks[: WINDOW + 1]
+    copies = near_copies[np.ix_(page, page)].sum(axis=0)
+    return Spread(ranking, ranking[copies.argmax()] if copies.max(initial=0) >= CROWD else None)
 
 
-def crowd_behind(ranking: list[int], pool: Pool, space: Space, exclude: Rows) -> Rows:
-    """If near-copies fill the first page: most of their kind, which must make room for other candidates."""
-    page = as_rows(ranking[: WINDOW + 1])
-    copies = (space.points(page).overlaps() > NEAR_COPY).sum(axis=0)
-    if copies.max() < CROWD:
-        return page[:0]
-    centre = page[[copies.argmax()]]
-    rows = np.concatenate([centre, pool.like(centre, CROWD_SOUGHT, exclude).rows])
+def crowd_behind(spread: Spread, pool: Pool, space: Space, exclude: Rows) -> Rows:
+    """Most near-copies of the kind that fills the first page. They must make room for other candidates."""
+    if spread.crowded is None:
+        return as_rows([])
+    rows = np.concatenate([[spread.crowded], pool.like([spread.crowded], CROWD_SOUGHT, exclude).rows])
     is_copy = space.points(rows).overlaps(np.zeros(1, np.intp))[:, 0] > NEAR_COPY
-    return rows[is_copy & ~np.isin(rows, ranking)][CROWD_KEPT:]
+    return rows[is_copy & ~np.isin(rows, spread.ranking)][CROWD_KEPT:]

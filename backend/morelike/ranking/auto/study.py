@@ -17,14 +17,15 @@ from morelike.search.pool import Matrix, Pool, Rows, as_rows
 
 # The most texts of each kind in one fit. They bound a page's time, whatever the size of the pool or the class.
 MAX_POSITIVES = MAX_REJECTED = 300
-MAX_CLAIMED, MAX_BACKGROUND = 150, 280
-LEADERS, RUNNERS_UP = 60, 250
-KEPT_CANDIDATES = 450
-RETRIEVED = 250
+MAX_CLAIMED, MAX_BACKGROUND = 150, 200
+LEADERS, RUNNERS_UP = 60, 150
+KEPT_CANDIDATES = 320
+RETRIEVED = 160
+MAX_SURPRISES = 30
 CLAIMS_A_TURN = 8_000
 
 # Unasked texts are mostly not in the class, so they count as weak negatives. The runners-up mark where it ends.
-BACKGROUND_TRUST, RUNNER_UP_TRUST = 0.16, 0.04
+BACKGROUND_TRUST, RUNNER_UP_TRUST = 0.22, 0.07
 # Until a class has this many positives, its name and description stand in for more.
 ENOUGH_POSITIVES = 3
 
@@ -66,7 +67,7 @@ class Study:
         self._pairs = pairs
         self.entry = ClassEvidence()
         self.positives = self.rejected = self.claimed = self.candidates = as_rows([])
-        self.summaries = self.phrases = self._searched_from = as_rows([])
+        self.summaries = self.phrases = self._searched_from = self._surprises = as_rows([])
         self._claims_seen = self._turns = 0
         self._epoch = -1
         self._blend = space.usual_blend
@@ -160,15 +161,19 @@ class Study:
         """Candidates, best first by the last model. Also brings the nearest claimed texts up to date."""
         model = self._ranking_model
         assert model is not None
-        examples = self._space.points(model.rows)
+        examples = self._pairs.kept_points(model.rows, self._space.epoch) or self._space.points(model.rows)
         found = _without(self.candidates[self._pool.askable(self.candidates)], exclude)
+        self._note_surprises()
         searches = Searches(self._pool, self._space, examples, model.votes, exclude)
         if self._turns <= 0 or len(found) < n + LEADERS + RUNNERS_UP:
-            found = np.concatenate([found, *searches.all(breadth + n)])
+            more = searches.all(breadth + n) + searches.near_surprises(self._take_surprises(), breadth)
+        elif self._turns % 2:
+            more = searches.by_model(breadth + n)
         else:
-            found = np.concatenate([found, *searches.in_turn(self._turns, breadth + n)])
+            more = searches.near_surprises(self._take_surprises(), breadth)
+            more = more or searches.near_edge(self._turns // 2, breadth + n)
         self._turns += 1
-        found = _distinct(np.concatenate([found, *self._search_near_surprises(examples, exclude)]))
+        found = _distinct(np.concatenate([found, *more]))
         if len(found) < n + LEADERS:
             filling = self._pool.sample(n + LEADERS, np.random.default_rng(0), exclude)
             found = _distinct(np.concatenate([found, filling]))
@@ -181,18 +186,15 @@ class Study:
         self.claimed = _best(claimed, scores[len(found) :], MAX_CLAIMED)
         return _best(found, scores[: len(found)], len(found))
 
-    def _search_near_surprises(self, examples: Points, exclude: Rows) -> list[Rows]:
-        """The neighbours of new positives that the last model did not expect, since the candidates may lack them."""
+    def _note_surprises(self) -> None:
+        """Notes the new positives that the last model did not expect."""
         new = _without(self.positives, self._searched_from)
         self._searched_from = self.positives
-        surprises = _bounded(new[self._log_odds.of(new, -np.inf) < 0], 30)
-        if not len(surprises):
-            return []
-        n = min(RETRIEVED, 20 * len(surprises))
-        found = [self._pool.like(surprises, n, exclude).rows]
-        if examples.vectors.shape[1]:
-            found.append(self._pool.nearest(self._pool.vectors(surprises).matrix, n, exclude).rows)
-        return found
+        self._surprises = np.concatenate([self._surprises, new[self._log_odds.of(new, -np.inf) < 0]])
+
+    def _take_surprises(self) -> Rows:
+        surprises, self._surprises = self._surprises, as_rows([])
+        return _bounded(surprises[np.isin(surprises, self.positives)], MAX_SURPRISES)
 
     def _near_claims(self, examples: Points, votes: Matrix) -> Rows:
         arrivals = self._claims.arrivals[self._claims_seen :]
