@@ -75,7 +75,7 @@ def shortlists(corpora: Path, index: int) -> Iterator[tuple[str, Numbers, list[f
     ):
 
         def note_and_answer(page: Page, accepted: list[int]) -> None:
-            (hood, scores, _), ((signals, _), conditions) = spread.call_args.args, weighed.call_args
+            (hood, scores, _), ((signals, *_), conditions) = spread.call_args.args, weighed.call_args
             best = np.argsort(-scores)[: ranker.SHORTLIST]
             belongs = np.isin(hood.points.rows[hood.candidates][best], rows[case.members[page.label]])
             values = np.stack([signals[name][best] for name in second_stage.fitted_weights()], axis=1, dtype="f4")

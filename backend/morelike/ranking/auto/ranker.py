@@ -70,7 +70,12 @@ class AutoRanker:
         signals = signals_of(hood, self._space.points(study.summaries)) | {"rival": self._rival_belief(hood, evidence)}
         has_vectors, exclusive = bool(hood.points.layers), evidence.exclusive
         scores = second_stage(
-            signals, SHORTLIST + n, hit_rate=study.hit_rate, has_vectors=has_vectors, exclusive=exclusive
+            signals,
+            SHORTLIST + n,
+            self._space.length,
+            hit_rate=study.hit_rate,
+            has_vectors=has_vectors,
+            exclusive=exclusive,
         )
         return spread_out(hood, scores, n)
 

@@ -11,15 +11,21 @@ import numpy as np
 from scipy.special import logit
 
 from morelike.ranking.auto.signals import standardized
+from morelike.ranking.auto.space import LENGTHS
 from morelike.search.pool import Matrix
 
 WEIGHTS_FILE = "second_stage_weights.json"
 FITTED_HIT_RATES = 0.15, 0.9
+# Nearly all fitted pages are of short texts, and weights from those alone do harm on long ones. There they count half.
+LABEL_MODEL_SIGNALS, TRUST_BY_LENGTH = ("log_odds", "belief"), (1, 0.5)
 
 
-def second_stage(signals: dict[str, Matrix], n: int, *, hit_rate: float, has_vectors: bool, exclusive: bool) -> Matrix:
-    """Rough log odds for the candidates. All but the `n` most promising get minus infinity."""
+def second_stage(
+    signals: dict[str, Matrix], n: int, length: float, *, hit_rate: float, has_vectors: bool, exclusive: bool
+) -> Matrix:
+    """Rough log odds for candidates from texts of that median length. All but the best `n` get minus infinity."""
     weights = np.array([fitted_weights()[name] for name in signals]) @ setting(hit_rate, has_vectors, exclusive)
+    weights[[name not in LABEL_MODEL_SIGNALS for name in signals]] *= np.interp(length, LENGTHS, TRUST_BY_LENGTH)
     scores = weights @ np.stack(list(signals.values()))
     promise = standardized(signals["log_odds"]) + (1 - hit_rate) * signals["lexical_contrast"]
     scores[np.argsort(-promise, kind="stable")[n:]] = -np.inf

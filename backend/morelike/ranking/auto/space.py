@@ -66,6 +66,7 @@ class Space:
         self._pool, self._seed = pool, seed
         self.background = as_rows([])
         self._centres: list[Matrix] = []
+        self.length = 0.0  # the median of the background's texts, in characters
         self.epoch = 0  # changes when points made earlier no longer hold
         self._weights = WORD_WEIGHTS[0], CHARACTER_WEIGHTS[0]
         self._terms = _TermCache(pool, self._weights)
@@ -79,10 +80,10 @@ class Space:
             self._pool_version, self._pool_size = self._pool.version, size
             self.background = self._pool.sample(BACKGROUND_SIZE, np.random.default_rng(self._seed))
             self._centres = []
-            length = np.median([len(text) for text in self._pool.fetch(self.background)] or [0])
+            self.length = float(np.median([len(text) for text in self._pool.fetch(self.background)] or [0]))
             self._weights = (
-                float(np.interp(length, LENGTHS, WORD_WEIGHTS)),
-                float(np.interp(length, LENGTHS, CHARACTER_WEIGHTS)),
+                float(np.interp(self.length, LENGTHS, WORD_WEIGHTS)),
+                float(np.interp(self.length, LENGTHS, CHARACTER_WEIGHTS)),
             )
             self._terms = _TermCache(self._pool, self._weights)
             self.epoch += 1
