@@ -2,6 +2,7 @@ import csv
 import io
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import pytest
 
@@ -9,10 +10,11 @@ from morelike.expansion.answers import Verdict
 from morelike.expansion.groups import Group
 from morelike.expansion.review import Mistake
 from morelike.server.console import review
+from morelike.studio import companion
 from morelike.studio.attaching import Request, attach, plan_attachment
 from morelike.studio.companion import create_companion
 from morelike.studio.config_edit import with_choice
-from morelike.studio.projects import change_project, project_titles, read_project
+from morelike.studio.projects import change_project, read_project
 from tests.support.backends import (
     CLASSES,
     TRUTH,
@@ -151,10 +153,11 @@ def test_asking_again_makes_a_page_even_for_a_stream_and_a_contradiction_is_a_di
     row = desk.state.loop.evidence.classes[FIRST].positives[0]
     monkeypatch.setattr(review, "likely_mistakes", lambda loop, n: [Mistake(row, FIRST, Verdict.YES, 0.9, SECOND)])
     ask = fields(desk.see(f"Confirmed for {FIRST}, but looks like {SECOND}", "/mistakes"), "ask")[-1]
-    projects = len(project_titles(studio))
+    # Calls are counted, since a busy Label Studio can make two projects for one.
+    monkeypatch.setattr(companion, "create_companion", creating := Mock(wraps=create_companion))
     with ThreadPoolExecutor() as double_click:
         list(double_click.map(lambda _: desk.submit("/ask-again", ask=ask), range(2)))
-    assert len(project_titles(studio)) == projects + 1
+    assert creating.call_count == 1
     desk.see("Being asked again", "/mistakes")
     assert desk.submit("/ask-again", ask=ask).status_code == 400
     assert not desk.settings.pages
@@ -173,7 +176,7 @@ def test_asking_again_makes_a_page_even_for_a_stream_and_a_contradiction_is_a_di
 
 @pytest.mark.parametrize("desk", [{"stream": True}], indirect=True)
 def test_asking_again_finds_the_pages_that_the_settings_no_longer_name(desk, studio):
-    earlier = create_companion(studio, read_project(studio, desk.project)).id
+    _twin, earlier = (create_companion(studio, read_project(studio, desk.project)).id for _ in range(2))
     key = fields(desk.get("/class", name=FIRST, list="seeds"), "text")[0]
     desk.submit("/ask-again", ask=f"{key} {FIRST}")
     assert desk.settings.companion == earlier

@@ -21,8 +21,12 @@ def companion_title(source: Project) -> str:
 
 
 def find_companion(studio: Studio, source: Project) -> int | None:
-    """By the mark in its config, so that the pages are found again after the settings were lost."""
-    titled = (read_project(studio, id_) for id_, title in project_titles(studio).items() if title.endswith(SUFFIX))
+    """By the mark in its config, so that the pages are found again after the settings were lost.
+
+    The newest counts: when its SQLite is locked, Label Studio repeats a creation and leaves an empty twin before it.
+    """
+    newest_first = reversed(project_titles(studio).items())
+    titled = (read_project(studio, id_) for id_, title in newest_first if title.endswith(SUFFIX))
     return next((project.id for project in titled if project and _mark(source) in project.label_config), None)
 
 
