@@ -41,6 +41,11 @@ def start_labelling(tab, local, project):
     tab.goto(f"{local.url}/user/login/?next=/projects/{project}/data")
     tab.fill("#email", local.email)
     tab.fill("#password", local.password)
-    tab.keyboard.press("Enter")
+    with tab.expect_navigation() as arrival:
+        tab.keyboard.press("Enter")
+    response = arrival.value
+    for _ in range(3):
+        if not response.ok:  # a first page writes the session, which fails if SQLite is locked just then
+            response = tab.reload()
     tab.get_by_role("button", name="Label All Tasks").click()
     tab.locator(".lsf-main-content").wait_for()
