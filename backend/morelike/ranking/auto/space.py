@@ -68,7 +68,6 @@ class Space:
         self._centres: list[Matrix] = []
         self.length = 0.0  # the median of the background's texts, in characters
         self.epoch = 0  # changes when points made earlier no longer hold
-        self._weights = WORD_WEIGHTS[0], CHARACTER_WEIGHTS[0]
         self._terms = _TermCache(pool, self._weights)
         self._pool_size = 0
         self._pool_version = -1
@@ -81,10 +80,6 @@ class Space:
             self.background = self._pool.sample(BACKGROUND_SIZE, np.random.default_rng(self._seed))
             self._centres = []
             self.length = float(np.median([len(text) for text in self._pool.fetch(self.background)] or [0]))
-            self._weights = (
-                float(np.interp(self.length, LENGTHS, WORD_WEIGHTS)),
-                float(np.interp(self.length, LENGTHS, CHARACTER_WEIGHTS)),
-            )
             self._terms = _TermCache(self._pool, self._weights)
             self.epoch += 1
         elif self._terms.size > MAX_CACHED_TERMS:
@@ -113,6 +108,12 @@ class Space:
         if self._pool_size <= SMALL_POOL and self._terms.size < SWEPT_TERMS:
             self._terms.of(self._pool.sample(SWEPT_ROWS, np.random.default_rng(self._seed), self._terms.rows))
         return self._terms.rows, self._terms.times(examples.terms.T @ votes)
+
+    @property
+    def _weights(self) -> tuple[float, float]:
+        """Those of words and of characters."""
+        words, characters = (np.interp(self.length, LENGTHS, ends) for ends in (WORD_WEIGHTS, CHARACTER_WEIGHTS))
+        return float(words), float(characters)
 
     def _layers_of(self, rows: Rows) -> tuple[Matrix, ...]:
         layers, ready = self._pool.layers(rows)
